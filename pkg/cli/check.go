@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+
+	"queuescope/pkg/fleet"
+	"queuescope/pkg/hpc"
+)
+
+func (c console) check(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("check", flag.ContinueOnError)
+	var t target
+	t.declare(flags)
+	others, err := c.parse(flags, "Usage: queuescope check TARGET\n\nTries each step of connecting, and tells what to do about the one that fails.\n", args)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		return usageError{fmt.Errorf("check takes no argument: for a login node, write -ssh %s", others[0])}
+	}
+	clusters, err := t.open()
+	if err != nil {
+		return err
+	}
+	defer clusters.Close()
+
+	health := clusters.Check(ctx)
+	if _, err := io.WriteString(c.out, checklist(health, t.local)); err != nil {
+		return err
+	}
+	if !health.OK() {
+		return errReported
+	}
+	return nil
+}
+
+func checklist(health fleet.Health, local bool) string {
+	var b strings.Builder
+	line := func(verdict string, step hpc.Step, text string) {
+		fmt.Fprintln(&b, strings.TrimRight(fmt.Sprintf("  %-8s %-11s %s", verdict, step, printable(text)), " "))
+	}
+	for _, cluster := range health.Clusters {
+		fmt.Fprintln(&b, cluster.Name)
+		for _, step := range hpc.Steps() {
+			if step == cluster.FailedStep {
+				line("FAILED", step, cluster.Message)
+				break
+			}
+			if step == hpc.StepScheduler {
+				line("ok", step, cluster.Message)
+			} else if !local {
+				line("ok", step, "")
+			}
+		}
+		for _, warning := range cluster.Warnings {
+			line("warning", "", warning)
+		}
+	}
+	if len(health.Clusters) == 0 {
+		fmt.Fprintln(&b, `There is no cluster: add one to the list "clusters" in jsonData.`)
+	}
+	for _, warning := range health.Warnings {
+		fmt.Fprintln(&b, "warning:", printable(warning))
+	}
+	return b.String()
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+)
+
+var writers = map[string]func(io.Writer, *data.Frame) error{"table": WriteTable, "csv": writeCSV, "json": writeJSON}
+
+// cells spells a frame's headings and rows. A null reaches spell as nil.
+func cells(frame *data.Frame, spell func(field *data.Field, value any) string) [][]string {
+	rows := make([][]string, frame.Rows()+1)
+	for _, field := range frame.Fields {
+		rows[0] = append(rows[0], spell(field, field.Name))
+		for i := range field.Len() {
+			value, known := field.ConcreteAt(i)
+			if !known {
+				value = nil
+			}
+			rows[i+1] = append(rows[i+1], spell(field, value))
+		}
+	}
+	return rows
+}
+
+// WriteTable prints a frame for people to read.
+func WriteTable(w io.Writer, frame *data.Frame) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range cells(frame, readable) {
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+func readable(field *data.Field, value any) string {
+	switch v := value.(type) {
+	case string:
+		// One long name would widen its column for every row. Errors are worth that.
+		if text := []rune(printable(v)); len(text) > 60 && field.Name != "error" {
+			return string(text[:59]) + "…"
+		}
+		return printable(v)
+	case time.Time:
+		return v.Local().Format(time.DateTime)
+	case float64:
+		if field.Config == nil {
+			return readableNumber(v, "")
+		}
+		return readableNumber(v, field.Config.Unit)
+	}
+	return "-"
+}
+
+func readableNumber(v float64, unit string) string {
+	rounded := func(v, scale float64) string { return strconv.FormatFloat(math.Round(v*scale)/scale, 'f', -1, 64) }
+	switch {
+	case unit == "percentunit":
+		return rounded(v*100, 10) + "%"
+	case unit == "bytes":
+		power := min(max(int(math.Log2(max(v, 1))/10), 0), 5)
+		return rounded(v/math.Exp2(float64(10*power)), 10) + []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}[power]
+	case unit == "s" && v < 1:
+		return time.Duration(v * float64(time.Second)).Round(time.Microsecond).String()
+	case unit == "s":
+		s := int64(math.Round(v))
+		clock := fmt.Sprintf("%02d:%02d:%02d", s/3600%24, s/60%60, s%60)
+		if days := s / 86400; days > 0 {
+			return fmt.Sprintf("%d-%s", days, clock)
+		}
+		return clock
+	}
+	return rounded(v, 1000)
+}
+
+// printable spells out the characters with which a job's name could steer a terminal.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func writeCSV(w io.Writer, frame *data.Frame) error {
+	return csv.NewWriter(w).WriteAll(cells(frame, func(_ *data.Field, value any) string {
+		switch v := value.(type) {
+		case string:
+			return inert(v)
+		case time.Time:
+			return v.Format(time.RFC3339)
+		case float64:
+			return strconv.FormatFloat(v, 'f', -1, 64)
+		}
+		return ""
+	}))
+}
+
+// inert puts an apostrophe before text that a spreadsheet would run as a formula.
+func inert(text string) string {
+	if strings.IndexAny(text, "\t\r\n") == 0 || strings.IndexAny(strings.TrimLeftFunc(text, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// writeJSON prints an array with one object a line, whose keys are in the columns' order.
+func writeJSON(w io.Writer, frame *data.Frame) error {
+	rows := cells(frame, func(_ *data.Field, value any) string {
+		text, _ := json.Marshal(value) // frames hold no NaN
+		return string(text)
+	})
+	out := bufio.NewWriter(w) // it keeps the first error for Flush
+	separator := "\n"
+	_, _ = out.WriteString("[")
+	for _, row := range rows[1:] {
+		for i := range row {
+			row[i] = rows[0][i] + ": " + row[i]
+		}
+		_, _ = out.WriteString(separator + "  {" + strings.Join(row, ", ") + "}")
+		separator = ",\n"
+	}
+	_, _ = out.WriteString("\n]\n")
+	return out.Flush()
+}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	// staleFor is how old a snapshot may be and still stand in for a failed refresh.
+	staleFor = 5 * time.Minute
+	// failureFor is the longest that a failure is repeated without asking again.
+	failureFor = 15 * time.Second
+)
+
+// policy is what a cluster's caches have in common.
+type policy struct {
+	// ctx is the cluster's life. Fetches run in it, and not in a caller's context,
+	// so that one caller's leaving does not fail the others.
+	ctx     context.Context
+	timeout time.Duration
+	// failures says for how long an error is shared, as a cache's fresh does for a value.
+	failures time.Duration
+}
+
+// cache shares the result of a fetch among the requests that arrive while it runs
+// or is fresh. It forgets a key once nothing under it is of use.
+type cache[K comparable, V any] struct {
+	*policy
+	fresh time.Duration
+
+	mu      sync.Mutex
+	entries map[K]*entry[V]
+}
+
+type entry[V any] struct {
+	latest *result[V] // under way or finished; nil once a failure is forgotten
+	good   *result[V] // the last that succeeded
+	expiry *time.Timer
+}
+
+type result[V any] struct {
+	done     chan struct{}
+	value    V
+	err      error
+	asked    time.Time // the value is no older than this
+	finished time.Time // zero while under way
+}
+
+// get returns a fresh result, from fetch if there is none.
+func (c *cache[K, V]) get(ctx context.Context, key K, fetch func(context.Context) (V, error)) (*result[V], error) {
+	r := c.join(key, fetch)
+	select {
+	case <-r.done:
+		return r, r.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (c *cache[K, V]) join(key K, fetch func(context.Context) (V, error)) *result[V] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.entries[key]
+	if e == nil {
+		e = &entry[V]{}
+		c.entries[key] = e
+	}
+	if !c.usable(e.latest) {
+		e.latest = &result[V]{done: make(chan struct{}), asked: time.Now()}
+		go c.refresh(key, e, e.latest, fetch)
+	}
+	return e.latest
+}
+
+// last returns the last good result, or nil.
+func (c *cache[K, V]) last(key K) *result[V] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		return e.good
+	}
+	return nil
+}
+
+// has reports whether get would start no fetch.
+func (c *cache[K, V]) has(key K) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key] != nil && c.usable(c.entries[key].latest)
+}
+
+func (c *cache[K, V]) usable(r *result[V]) bool {
+	switch {
+	case r == nil:
+		return false
+	case r.finished.IsZero():
+		return true
+	case r.err != nil:
+		return time.Since(r.finished) < c.failures
+	}
+	return time.Since(r.finished) < c.fresh
+}
+
+func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(context.Context) (V, error)) {
+	value, err := guarded(c.policy, fetch)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.value, r.err, r.finished = value, err, time.Now()
+	if err == nil {
+		e.good = r
+	}
+	close(r.done)
+	if e.expiry != nil {
+		e.expiry.Stop()
+	}
+	e.expiry = time.AfterFunc(c.fresh+staleFor, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if (e.latest == r || e.latest == nil) && c.entries[key] == e {
+			delete(c.entries, key)
+		}
+	})
+}
+
+func guarded[V any](p *policy, fetch func(context.Context) (V, error)) (value V, err error) {
+	// A panic outside a request's own goroutine would end the whole plugin.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a bug in Queuescope, please report it: %v", cause)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
+	defer cancel()
+	return fetch(ctx)
+}
+
+// forgetFailures lets the next request ask again.
+func (c *cache[K, V]) forgetFailures() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, e := range c.entries {
+		if e.latest != nil && e.latest.err != nil {
+			e.latest = nil
+		}
+	}
+}
+
+func (c *cache[K, V]) init(p *policy, fresh time.Duration) {
+	c.policy, c.fresh, c.entries = p, fresh, map[K]*entry[V]{}
+}

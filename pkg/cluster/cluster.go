@@ -1,0 +1,146 @@
+// Package cluster is one cluster as one account sees it. It keeps snapshots, so
+// that any number of requests cost the scheduler what one does.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/settings"
+)
+
+// siteFor is how long a scheduler's version and configuration are taken to hold.
+const siteFor = 10 * time.Minute
+
+// Cluster answers from snapshots. It is safe for concurrent use, and nobody may
+// change the records that it returns.
+type Cluster struct {
+	Name string
+	User string // the account that the scheduler is asked as
+
+	detect   func(context.Context) (hpc.Scheduler, error)
+	lookback time.Duration
+	timeout  time.Duration
+	stop     context.CancelFunc
+
+	scheduler  cache[whole, hpc.Scheduler]
+	queue      cache[whole, hpc.Listing[hpc.Job]]
+	queuedJob  cache[uint64, hpc.Listing[hpc.Job]]
+	accounted  cache[string, hpc.Listing[hpc.Job]]
+	nodes      cache[whole, hpc.Listing[hpc.Node]]
+	partitions cache[whole, hpc.Listing[hpc.Partition]]
+	shares     cache[whole, hpc.Listing[hpc.Share]]
+	stats      cache[whole, hpc.Listing[hpc.Stats]]
+	caches     []forgetter
+}
+
+// whole is the key of a cache that holds one value.
+type whole struct{}
+
+type forgetter interface {
+	init(p *policy, fresh time.Duration)
+	forgetFailures()
+}
+
+// New returns a cluster that has not been asked anything yet. Close it after use.
+func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, error)) *Cluster {
+	ctx, stop := context.WithCancel(context.Background())
+	c := &Cluster{Name: config.Name, User: config.Login.User, detect: detect, lookback: config.Lookback, timeout: config.Timeout, stop: stop}
+	c.caches = []forgetter{&c.scheduler, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats}
+	p := &policy{ctx: ctx, timeout: config.Timeout, failures: min(config.Cache, failureFor)}
+	for _, cache := range c.caches {
+		cache.init(p, config.Cache)
+	}
+	c.scheduler.init(p, siteFor)
+	return c
+}
+
+// Close stops the commands that are under way.
+func (c *Cluster) Close() { c.stop() }
+
+// ForgetFailures makes the next request ask again for whatever failed.
+func (c *Cluster) ForgetFailures() {
+	for _, cache := range c.caches {
+		cache.forgetFailures()
+	}
+}
+
+// Answer is records, and where they come from.
+type Answer[T any] struct {
+	Records []T
+	Origin
+}
+
+// Origin tells how an answer came about.
+type Origin struct {
+	Commands []string
+	Taken    time.Time // of the oldest snapshot in it
+	Notes    []string  // what a reader should know
+	// Flaw, if set, is the failure that left the records stale or incomplete.
+	Flaw error
+}
+
+func (o *Origin) add(other Origin) {
+	o.Commands = append(o.Commands, other.Commands...)
+	o.Notes = append(o.Notes, other.Notes...)
+	if other.Taken.Before(o.Taken) {
+		o.Taken = other.Taken
+	}
+	if o.Flaw == nil {
+		o.Flaw = other.Flaw
+	}
+}
+
+// bound limits a request that may take several commands. The extra second lets a
+// command that times out report its own, more telling, error.
+func (c *Cluster) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.timeout+time.Second,
+		fmt.Errorf(`no answer within %s: check the scheduler, or raise "timeoutSeconds"`, c.timeout))
+}
+
+// Site detects the scheduler, unless that was done lately.
+func (c *Cluster) Site(ctx context.Context) (hpc.Site, error) {
+	detected, err := c.scheduler.get(ctx, whole{}, c.detect)
+	if err != nil {
+		return hpc.Site{}, err
+	}
+	return detected.value.Site(), nil
+}
+
+// snapshot returns a fresh listing, or else a stale one with its Flaw set.
+func snapshot[K comparable, T any](
+	ctx context.Context, c *Cluster, from *cache[K, hpc.Listing[T]], key K,
+	list func(hpc.Scheduler, context.Context) (hpc.Listing[T], error),
+) (Answer[T], error) {
+	ctx, cancel := c.bound(ctx)
+	defer cancel()
+	var r *result[hpc.Listing[T]]
+	detected, err := c.scheduler.get(ctx, whole{}, c.detect)
+	if err == nil {
+		r, err = from.get(ctx, key, func(ctx context.Context) (hpc.Listing[T], error) { return list(detected.value, ctx) })
+	}
+	var flaw error
+	if err != nil {
+		if r = from.last(key); r == nil || time.Since(r.asked) > staleFor {
+			return Answer[T]{}, err
+		}
+		flaw = fmt.Errorf("%w (the last snapshot is %s old)", err, time.Since(r.asked).Round(time.Second))
+	}
+	answer := Answer[T]{r.value.Records, Origin{Taken: r.asked, Flaw: flaw}}
+	if r.value.Command != "" {
+		answer.Commands = []string{r.value.Command}
+	}
+	return answer, nil
+}
+
+// Nodes returns every node once.
+func (c *Cluster) Nodes(ctx context.Context) (Answer[hpc.Node], error) {
+	return snapshot(ctx, c, &c.nodes, whole{}, hpc.Scheduler.Nodes)
+}
+
+// Shares returns the fair-share tree.
+func (c *Cluster) Shares(ctx context.Context) (Answer[hpc.Share], error) {
+	return snapshot(ctx, c, &c.shares, whole{}, hpc.Scheduler.Shares)
+}

@@ -1,0 +1,89 @@
+// Package fleet turns settings into clusters. It is the only place that wires
+// schedulers, transports and secrets together.
+package fleet
+
+import (
+	"context"
+	"errors"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/remote"
+	"queuescope/pkg/settings"
+	"queuescope/pkg/shell"
+	"queuescope/pkg/slurm"
+)
+
+// schedulers are tried in this order on a cluster whose scheduler is "auto".
+var schedulers = []struct {
+	name   string
+	detect hpc.Detector
+}{
+	{"slurm", slurm.Detect},
+}
+
+// Fleet is a data source's clusters. Close it after use.
+type Fleet struct {
+	Clusters []*cluster.Cluster
+
+	clients  []*remote.Client
+	warnings []string
+}
+
+// New connects to nothing yet. A cluster whose settings are wrong is there all
+// the same, and answers with what is wrong.
+func New(s settings.Settings) *Fleet {
+	f := &Fleet{warnings: s.Warnings}
+	for _, config := range s.Clusters {
+		ssh, err := sshConfig(config)
+		if err != nil {
+			f.Clusters = append(f.Clusters, cluster.New(settings.Default(config.Name), func(context.Context) (hpc.Scheduler, error) {
+				return nil, hpc.StepSettings.Errorf("%w", err)
+			}))
+			continue
+		}
+		f.AddRemote(config, ssh)
+	}
+	return f
+}
+
+// AddRemote adds a cluster that is reached as ssh says.
+func (f *Fleet) AddRemote(config settings.Cluster, ssh remote.Config) {
+	client := remote.New(ssh)
+	f.clients = append(f.clients, client)
+	config.Login.User = ssh.Login.User
+	f.Add(config, client)
+}
+
+// Add adds a cluster that is reached through transport.
+func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
+	runner := &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}
+	f.Clusters = append(f.Clusters, cluster.New(config, func(ctx context.Context) (hpc.Scheduler, error) {
+		return detect(ctx, runner, config)
+	}))
+}
+
+func detect(ctx context.Context, runner hpc.Runner, config settings.Cluster) (hpc.Scheduler, error) {
+	var missing []error
+	for _, candidate := range schedulers {
+		if config.Scheduler != settings.Auto && config.Scheduler != candidate.name {
+			continue
+		}
+		scheduler, err := candidate.detect(ctx, runner, config.Login.User)
+		if !errors.Is(err, hpc.ErrNotFound) {
+			return scheduler, err
+		}
+		missing = append(missing, err)
+	}
+	return nil, errors.Join(missing...)
+}
+
+// Close stops every command and connection. It may be called more than once.
+func (f *Fleet) Close() {
+	for _, c := range f.Clusters {
+		c.Close()
+	}
+	for _, client := range f.clients {
+		client.Close()
+	}
+}

@@ -1,0 +1,45 @@
+package hpc
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Step is a stage on the way from a cluster's settings to an answer.
+type Step string
+
+// The steps.
+const (
+	StepSettings   Step = "settings"
+	StepName       Step = "name"
+	StepConnection Step = "connection"
+	StepHostKey    Step = "host key"
+	StepLogin      Step = "login"
+	StepScheduler  Step = "scheduler"
+)
+
+// Steps returns the steps in the order in which they are taken.
+func Steps() []Step {
+	return []Step{StepSettings, StepName, StepConnection, StepHostKey, StepLogin, StepScheduler}
+}
+
+type stepError struct {
+	error
+	step Step
+}
+
+func (e stepError) Unwrap() error { return e.error }
+
+// Errorf is fmt.Errorf for a failure at this step.
+func (s Step) Errorf(format string, args ...any) error {
+	return stepError{fmt.Errorf(format, args...), s}
+}
+
+// FailedStep returns the step at which err arose. An error that names none comes
+// from the scheduler.
+func FailedStep(err error) Step {
+	if e, ok := errors.AsType[stepError](err); ok {
+		return e.step
+	}
+	return StepScheduler
+}

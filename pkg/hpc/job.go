@@ -1,0 +1,92 @@
+package hpc
+
+// The job states that have a meaning here. They are Slurm's long names on every
+// scheduler, and any other state passes through.
+const (
+	Pending   = "PENDING"
+	Running   = "RUNNING"
+	Completed = "COMPLETED"
+	Cancelled = "CANCELLED"
+)
+
+// endStates maps each state that a job ends in to whether it counts as a failure.
+var endStates = map[string]bool{
+	Completed: false, Cancelled: false, "PREEMPTED": false, "REVOKED": false,
+	"FAILED": true, "TIMEOUT": true, "OUT_OF_MEMORY": true, "NODE_FAIL": true, "BOOT_FAIL": true, "DEADLINE": true,
+}
+
+// Job is a job, an array task or a component of a heterogeneous job. Text that
+// is unknown is empty. Sizes are bytes and durations seconds.
+type Job struct {
+	Ref     JobRef
+	RawID   uint64 // the number that a scheduler gives each task or component besides its id
+	ID      string // as the scheduler spells it
+	ArrayID string
+
+	Name, User, Group, Account, QOS string
+	Partition                       string // several, joined by commas, until the job starts
+	State, NativeState              string
+	Reason, ReasonDetail            string
+	NodeList                        string
+	GPUType                         string
+
+	Priority, QueuePosition   Number
+	Nodes, CPUs, GPUs, Memory Number
+	Elapsed, TimeLimit        Number
+	ExitCode, ExitSignal      Number
+
+	Submit, Eligible, Start, End Time // facts, never estimates
+	ExpectedStart                Time
+	Seen                         Time // when the record was read, by the cluster's clock
+}
+
+// Refs returns every id that selects the job: its own, its array's or
+// heterogeneous job's, and its raw one.
+func (j *Job) Refs() [3]JobRef {
+	return [3]JobRef{j.Ref, {Number: j.Ref.Number}, {Number: j.RawID}}
+}
+
+// Ended reports whether the job is in a final state.
+func (j *Job) Ended() bool {
+	_, ended := endStates[j.State]
+	return ended
+}
+
+// InLine reports whether the job waits for nothing but its turn.
+func (j *Job) InLine() bool { return j.State == Pending && j.Eligible != 0 }
+
+// Failed is 1 or 0 once the job has ended.
+func (j *Job) Failed() Number {
+	if failed, ended := endStates[j.State]; ended {
+		return Flag(failed)
+	}
+	return Number{}
+}
+
+// Wait is the time from submission to the start, or to now while pending.
+func (j *Job) Wait() Number { return j.waitedUntil().Since(j.Submit) }
+
+// QueueWait is like Wait, but counts from when the job became eligible.
+func (j *Job) QueueWait() Number { return j.waitedUntil().Since(j.Eligible) }
+
+// waitedUntil is unknown for a job that ended without having started.
+func (j *Job) waitedUntil() Time {
+	if j.Start != 0 || j.Ended() {
+		return j.Start
+	}
+	return j.Seen
+}
+
+// TimeLeft is what remains of a running job's time limit.
+func (j *Job) TimeLeft() Number {
+	if j.State != Running {
+		return Number{}
+	}
+	return Num(max(j.TimeLimit.Float()-j.Elapsed.Float(), 0))
+}
+
+// CPUHours is the allocated CPUs times the hours run so far.
+func (j *Job) CPUHours() Number { return Num(j.CPUs.Float() * j.Elapsed.Float() / 3600) }
+
+// GPUHours is the allocated GPUs times the hours run so far.
+func (j *Job) GPUHours() Number { return Num(j.GPUs.Float() * j.Elapsed.Float() / 3600) }

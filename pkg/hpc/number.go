@@ -1,0 +1,77 @@
+package hpc
+
+import (
+	"math"
+	"strconv"
+	"time"
+)
+
+// Number is a quantity that may be unknown. The zero value is unknown, so a
+// field that a source leaves out can never pass for 0.
+type Number struct{ bits uint64 }
+
+// A Number holds its float's bits XORed with those of a NaN, which makes the
+// zero value NaN and keeps it at eight bytes.
+const nanBits = 0x7FF8000000000001
+
+// Num returns v as a Number. NaN and the infinities are unknown.
+func Num[T ~int | ~int64 | ~uint64 | ~float64](v T) Number {
+	f := float64(v)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return Number{}
+	}
+	return Number{math.Float64bits(f) ^ nanBits}
+}
+
+// Known reports whether n has a value.
+func (n Number) Known() bool { return n.bits != 0 }
+
+// Float returns the value, or NaN. Arithmetic on an unknown thus stays unknown.
+func (n Number) Float() float64 { return math.Float64frombits(n.bits ^ nanBits) }
+
+// Or returns n if it is known, and otherwise fallback.
+func (n Number) Or(fallback Number) Number {
+	if n.Known() {
+		return n
+	}
+	return fallback
+}
+
+// Plus adds the known ones among n and m.
+func (n Number) Plus(m Number) Number { return Num(n.Float() + m.Float()).Or(n).Or(m) }
+
+// String spells the value without an exponent, and an unknown one as "".
+func (n Number) String() string {
+	if !n.Known() {
+		return ""
+	}
+	return strconv.FormatFloat(n.Float(), 'f', -1, 64)
+}
+
+// Flag returns 1 for true and 0 for false.
+func Flag(b bool) Number {
+	if b {
+		return Num(1)
+	}
+	return Num(0)
+}
+
+// Time is a moment in seconds since 1970. The zero value is unknown.
+type Time int64
+
+// At converts t, dropping fractions of a second.
+func At(t time.Time) Time { return Time(t.Unix()) }
+
+// Number returns the seconds since 1970.
+func (t Time) Number() Number {
+	if t == 0 {
+		return Number{}
+	}
+	return Num(t)
+}
+
+// Since returns the seconds from start to t. It is never negative, because a
+// cluster's machines may disagree about the time by a little.
+func (t Time) Since(start Time) Number {
+	return Num(max(t.Number().Float()-start.Number().Float(), 0))
+}

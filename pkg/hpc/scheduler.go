@@ -1,0 +1,59 @@
+// Package hpc holds scheduler-neutral records, and the small interfaces between
+// the packages that fetch them and those that use them. It does no I/O.
+package hpc
+
+import "context"
+
+// Scheduler asks one cluster's batch system. No method changes anything there.
+type Scheduler interface {
+	// Site tells what was found when the scheduler was detected.
+	Site() Site
+	// Queue lists every job that the scheduler holds, one per array task. That
+	// includes jobs which have only just ended.
+	Queue(ctx context.Context) (Listing[Job], error)
+	// QueuedJob is Queue for one job number, at a fraction of the cost.
+	QueuedJob(ctx context.Context, number uint64) (Listing[Job], error)
+	// AccountedJobs lists all that accounting remembers under these job numbers,
+	// however old. It may be called only if the Site has accounting.
+	AccountedJobs(ctx context.Context, numbers []uint64) (Listing[Job], error)
+	Nodes(ctx context.Context) (Listing[Node], error)
+	Partitions(ctx context.Context) (Listing[Partition], error)
+	Shares(ctx context.Context) (Listing[Share], error)
+	// Stats lists one record.
+	Stats(ctx context.Context) (Listing[Stats], error)
+}
+
+// Detector returns its kind of scheduler if the login node has it, and otherwise
+// an error that wraps ErrNotFound. User is the account that runner runs as.
+type Detector func(ctx context.Context, runner Runner, user string) (Scheduler, error)
+
+// Listing is what one command returned.
+type Listing[T any] struct {
+	Records []T
+	Command string
+}
+
+// Site describes a scheduler's installation, as far as it bears on answers.
+type Site struct {
+	Scheduler   string // such as "slurm"
+	Version     string
+	Accounting  bool // whether ended jobs are remembered
+	OwnJobsOnly bool // whether other users' jobs are hidden from the account
+}
+
+// Share is the fair-share standing of an account, or of a user in one.
+type Share struct {
+	Account, User                     string
+	Partition                         string // only where a user has a standing per partition
+	Shares, Usage                     Number
+	NormalizedShares, NormalizedUsage Number
+	Fairshare                         Number
+}
+
+// Stats is the state of the scheduler itself. Cycles are seconds.
+type Stats struct {
+	Threads, AgentQueue, AccountingQueue Number
+	CycleLast, CycleMean                 Number
+	BackfillCycleLast, BackfillCycleMean Number
+	BackfillDepthMean                    Number
+}

@@ -1,0 +1,19 @@
+// The plugin's backend, which Grafana starts.
+package main
+
+import (
+	"os"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend/datasource"
+	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
+
+	"queuescope/pkg/plugin"
+	"queuescope/pkg/settings"
+)
+
+func main() {
+	if err := datasource.Manage(settings.PluginID, plugin.New, datasource.ManageOpts{}); err != nil {
+		log.DefaultLogger.Error(err.Error())
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,92 @@
+package query
+
+import (
+	"math"
+	"slices"
+
+	"queuescope/pkg/hpc"
+)
+
+// aggregate reduces a column's known values, of which there is at least one.
+type aggregate struct {
+	name    string
+	ofTimes bool // whether it makes sense of times too
+	reduce  func(values []float64) float64
+}
+
+// Two aggregates are not in this table, since they do not reduce numbers.
+const (
+	count    = "count"
+	distinct = "distinct"
+)
+
+var aggregates = []aggregate{
+	{"sum", false, sum},
+	{"avg", true, func(values []float64) float64 { return sum(values) / float64(len(values)) }},
+	{"min", true, slices.Min[[]float64]},
+	{"max", true, slices.Max[[]float64]},
+	{"p50", true, percentile(0.50)},
+	{"p90", true, percentile(0.90)},
+	{"p95", true, percentile(0.95)},
+	{"p99", true, percentile(0.99)},
+}
+
+// aggregatesOf names the aggregates that apply to a column.
+func aggregatesOf(c *column) []string {
+	var names []string
+	for _, a := range aggregates {
+		if c.kind == numberKind || (c.kind == timeKind && a.ofTimes) {
+			names = append(names, a.name)
+		}
+	}
+	return append(names, distinct)
+}
+
+func sum(values []float64) float64 {
+	total := 0.0
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+// percentile interpolates linearly between the two nearest ranks.
+func percentile(fraction float64) func([]float64) float64 {
+	return func(values []float64) float64 {
+		slices.Sort(values)
+		whole, part := math.Modf(fraction * float64(len(values)-1))
+		below := int(whole)
+		above := min(below+1, len(values)-1)
+		return values[below] + part*(values[above]-values[below])
+	}
+}
+
+// apply skips nulls. Rows that are all null give null; only no rows at all sum to 0.
+func (a aggregate) apply(c *column, rows []row) hpc.Number {
+	values := make([]float64, 0, len(rows))
+	for _, r := range rows {
+		if n := c.number(r); n.Known() {
+			values = append(values, n.Float())
+		}
+	}
+	switch {
+	case len(values) > 0:
+		return hpc.Num(a.reduce(values))
+	case len(rows) == 0 && a.name == "sum":
+		return hpc.Num(0)
+	}
+	return hpc.Number{}
+}
+
+func countDistinct(c *column, rows []row) hpc.Number {
+	seen := map[cell]bool{}
+	var cells []cell
+	for _, r := range rows {
+		cells = c.cells(cells[:0], r)
+		for _, value := range cells {
+			seen[value] = true
+		}
+	}
+	delete(seen, cell{})
+	return hpc.Num(len(seen))
+}

@@ -1,0 +1,115 @@
+package query
+
+import (
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+)
+
+// kind is the type of a column's values.
+type kind string
+
+const (
+	textKind   kind = "string"
+	numberKind kind = "number"
+	timeKind   kind = "time" // held as seconds since 1970
+)
+
+// unit is what a number measures.
+type unit string
+
+const (
+	plain   unit = ""
+	seconds unit = "seconds"
+	size    unit = "bytes"
+	ratio   unit = "ratio"
+	hours   unit = "hours"
+	cpus    unit = "CPUs"
+	gpus    unit = "GPUs"
+	nodes   unit = "nodes"
+	jobs    unit = "jobs"
+)
+
+// grafana returns the unit's name in Grafana. Hours are left as plain numbers,
+// since Grafana would show 8,760 CPU hours as a year.
+func (u unit) grafana() string {
+	switch u {
+	case seconds:
+		return "s"
+	case size:
+		return "bytes"
+	case ratio:
+		return "percentunit"
+	default:
+		return "none"
+	}
+}
+
+// heading describes a column of a dataset, or a field of an answer.
+type heading struct {
+	name, help string
+	kind       kind
+	unit       unit
+}
+
+// row is a record, and the cluster that it comes from.
+type row struct {
+	cluster *cluster.Cluster
+	record  any
+}
+
+// column is an entry in the catalogue. Frames, filters, the editor's menus, the
+// command line and the reference page all follow from it.
+type column struct {
+	heading
+	text   func(row) string // "" is null
+	number func(row) hpc.Number
+
+	list      bool // the text is names joined by commas
+	anyCase   bool // filters ignore letter case
+	onRequest bool // left out unless it is asked for
+}
+
+// columnOf is a column whose records are of type T.
+type columnOf[T any] struct{ *column }
+
+func text[T any](name, help string, get func(*T) string) columnOf[T] {
+	return columnOf[T]{&column{
+		heading: heading{name: name, help: help, kind: textKind},
+		text:    func(r row) string { return get(r.record.(*T)) },
+	}}
+}
+
+func number[T any](name string, u unit, help string, get func(*T) hpc.Number) columnOf[T] {
+	return columnOf[T]{&column{
+		heading: heading{name: name, help: help, kind: numberKind, unit: u},
+		number:  func(r row) hpc.Number { return get(r.record.(*T)) },
+	}}
+}
+
+func moment[T any](name, help string, get func(*T) hpc.Time) columnOf[T] {
+	c := number(name, plain, help, func(record *T) hpc.Number { return get(record).Number() })
+	c.kind = timeKind
+	return c
+}
+
+func names[T any](name, help string, get func(*T) string) columnOf[T] {
+	c := text(name, help, get)
+	c.list = true
+	return c
+}
+
+func state[T any](name, help string, get func(*T) string) columnOf[T] {
+	c := text(name, help, get)
+	c.anyCase = true
+	return c
+}
+
+func (c columnOf[T]) onlyOnRequest() columnOf[T] {
+	c.onRequest = true
+	return c
+}
+
+var hpcColumn = &column{
+	heading: heading{name: "hpc", help: "The cluster's name.", kind: textKind},
+	text:    func(r row) string { return r.cluster.Name },
+}

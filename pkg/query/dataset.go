@@ -1,0 +1,70 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/settings"
+)
+
+// datasets is the catalogue. The first is the default.
+var datasets = []*dataset{jobsDataset, partitionsDataset, nodesDataset, fairshareDataset, schedulerDataset}
+
+// dataset is a kind of row.
+type dataset struct {
+	name, help string
+	key        []string // the columns that, with hpc, tell rows apart
+	subkey     string   // joins the key where some row has a value in it
+	brief      []string // the columns that fit a terminal
+	limit      int      // of rows, if not defaultRows
+	takesIDs   bool
+
+	columns []*column
+	load    func(ctx context.Context, c *cluster.Cluster, p *plan) ([]row, cluster.Origin, error)
+}
+
+// define completes a dataset whose records are of type T.
+func define[T any](
+	d dataset, load func(context.Context, *cluster.Cluster, *plan) (cluster.Answer[T], error), columns ...columnOf[T],
+) *dataset {
+	d.columns = []*column{hpcColumn}
+	for _, c := range columns {
+		d.columns = append(d.columns, c.column)
+	}
+	d.load = func(ctx context.Context, c *cluster.Cluster, p *plan) ([]row, cluster.Origin, error) {
+		answer, err := load(ctx, c, p)
+		rows := make([]row, len(answer.Records))
+		for i := range rows {
+			rows[i] = row{c, &answer.Records[i]}
+		}
+		return rows, answer.Origin, err
+	}
+	return &d
+}
+
+func findDataset(name string) (*dataset, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	var known []string
+	for _, d := range datasets {
+		if d.name == name || name == "" {
+			return d, nil
+		}
+		known = append(known, d.name)
+	}
+	return nil, fmt.Errorf("there is no dataset %.60q: choose %s", name, strings.Join(known, ", "))
+}
+
+func (d *dataset) find(name string) (*column, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if i := slices.IndexFunc(d.columns, func(c *column) bool { return c.name == name }); i >= 0 {
+		return d.columns[i], nil
+	}
+	known := make([]string, len(d.columns))
+	for i, c := range d.columns {
+		known[i] = c.name
+	}
+	return nil, fmt.Errorf("%s has no column %.60q: the nearest is %q", d.name, name, settings.Nearest(name, known))
+}

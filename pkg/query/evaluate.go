@@ -1,0 +1,155 @@
+package query
+
+import (
+	"slices"
+	"strconv"
+
+	"queuescope/pkg/hpc"
+)
+
+// cell is one value: text or a number, as its column has it. The zero value is null.
+type cell struct {
+	text   string
+	number hpc.Number
+}
+
+func (c *column) cell(r row) cell {
+	if c.kind == textKind {
+		return cell{text: c.text(r)}
+	}
+	return cell{number: c.number(r)}
+}
+
+// cells appends the values under which a row is counted: one, or each name in a list.
+func (c *column) cells(to []cell, r row) []cell {
+	value := c.cell(r)
+	if !c.list || value.text == "" {
+		return append(to, value)
+	}
+	for name := range hpc.Names(value.text) {
+		to = append(to, cell{text: name})
+	}
+	return to
+}
+
+// field is a column of an answer. Its values are computed when they are read.
+type field struct {
+	heading
+	at func(index int) cell
+}
+
+// table is an answer before it takes a format.
+type table struct {
+	name    string
+	keys    []field // they tell rows apart, and become labels
+	metrics []field
+	order   []int // the rows' indexes, sorted
+}
+
+func (p *plan) evaluate(rows []row) *table {
+	for _, test := range p.filters {
+		rows = slices.DeleteFunc(rows, func(r row) bool { return !test(r) })
+	}
+	t := &table{name: p.dataset.name}
+	var (
+		fieldOf func(metric) field
+		length  int
+	)
+	if p.grouped {
+		groups := p.group(rows)
+		length, fieldOf = len(groups), func(m metric) field { return p.groupField(groups, m) }
+	} else {
+		length, fieldOf = len(rows), func(m metric) field {
+			return field{m.heading, func(i int) cell { return m.column.cell(rows[i]) }}
+		}
+	}
+
+	keys := p.keys(rows)
+	for _, c := range keys {
+		t.keys = append(t.keys, fieldOf(metric{heading: c.heading, column: c}))
+	}
+	for _, m := range p.metrics {
+		if !slices.Contains(keys, m.column) {
+			t.metrics = append(t.metrics, fieldOf(m))
+		}
+	}
+
+	var order []sortField
+	for _, key := range p.order {
+		order = append(order, sortField{fieldOf(key.metric), key.descending})
+	}
+	// Plain rows come in the scheduler's order. Groups have none of their own.
+	if p.grouped {
+		for _, key := range t.keys {
+			order = append(order, sortField{field: key})
+		}
+	}
+	t.order = sortRows(length, order)
+	return t
+}
+
+func (p *plan) keys(rows []row) []*column {
+	if p.grouped {
+		return p.groupBy
+	}
+	keys := []*column{hpcColumn}
+	for _, c := range p.dataset.columns {
+		isSet := func(r row) bool { return c.cell(r) != cell{} }
+		if slices.Contains(p.dataset.key, c.name) || (c.name == p.dataset.subkey && slices.ContainsFunc(rows, isSet)) {
+			keys = append(keys, c)
+		}
+	}
+	return keys
+}
+
+type group struct {
+	key  []cell
+	rows []row
+}
+
+// group puts a row into one group for each combination of the names in its lists.
+// Without groupBy there is one group, even of no rows.
+func (p *plan) group(rows []row) []group {
+	if len(p.groupBy) == 0 {
+		return []group{{rows: rows}}
+	}
+	var (
+		groups  []group
+		index   = map[string]int{}
+		key     = make([]cell, len(p.groupBy))
+		choices = make([][]cell, len(p.groupBy))
+		id      []byte
+		place   func(r row, depth, idLength int)
+	)
+	place = func(r row, depth, idLength int) {
+		if depth == len(key) {
+			at, ok := index[string(id)]
+			if !ok {
+				at = len(groups)
+				index[string(id)], groups = at, append(groups, group{key: slices.Clone(key)})
+			}
+			groups[at].rows = append(groups[at].rows, r)
+			return
+		}
+		choices[depth] = p.groupBy[depth].cells(choices[depth][:0], r)
+		for _, value := range choices[depth] {
+			// With its length in front, no text can run into the next.
+			text := value.text + value.number.String()
+			id = append(append(strconv.AppendInt(id[:idLength], int64(len(text)), 10), ':'), text...)
+			key[depth] = value
+			place(r, depth+1, len(id))
+		}
+	}
+	for _, r := range rows {
+		place(r, 0, 0)
+	}
+	return groups
+}
+
+func (p *plan) groupField(groups []group, m metric) field {
+	if m.reduce != nil {
+		return field{m.heading, func(i int) cell { return cell{number: m.reduce(groups[i].rows)} }}
+	}
+	position := slices.Index(p.groupBy, m.column)
+	return field{m.heading, func(i int) cell { return groups[i].key[position] }}
+}

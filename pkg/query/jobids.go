@@ -1,0 +1,63 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"queuescope/pkg/hpc"
+)
+
+// maxJobIDs keeps sacct's argument well below the 128 KiB that Linux allows.
+const maxJobIDs = 5000
+
+// jobIDs are the ids that a query names, each also as it was spelled.
+type jobIDs struct {
+	refs    []hpc.JobRef
+	spelled []string
+}
+
+// parseJobIDs returns nil if the query is not narrowed to some jobs. Entries that
+// are all blank narrow it to none.
+func parseJobIDs(entries []string) (*jobIDs, error) {
+	if len(entries) == 0 || slices.Contains(entries, all) {
+		return nil, nil
+	}
+	ids := &jobIDs{}
+	for id := range strings.FieldsFuncSeq(strings.Join(entries, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		ref, err := hpc.ParseJobRef(id)
+		if err != nil {
+			return nil, err
+		}
+		if len(ids.refs) == maxJobIDs {
+			return nil, fmt.Errorf("there are more than %d job ids: name an array by its own id, or use a filter", maxJobIDs)
+		}
+		ids.refs, ids.spelled = append(ids.refs, ref), append(ids.spelled, id)
+	}
+	return ids, nil
+}
+
+// unknown returns a note on the ids that select none of rows, or "".
+func (ids *jobIDs) unknown(rows []row) string {
+	seen := map[hpc.JobRef]bool{}
+	for _, r := range rows {
+		for _, ref := range r.record.(*hpc.Job).Refs() {
+			seen[ref] = true
+		}
+	}
+	var missing []string
+	for i, ref := range ids.refs {
+		if !seen[ref] {
+			missing, seen[ref] = append(missing, ids.spelled[i]), true
+		}
+	}
+	const shown = 10
+	if len(missing) > shown {
+		missing = append(missing[:shown], fmt.Sprintf("and %d more", len(missing)-shown))
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	return "No job was found for " + strings.Join(missing, ", ") + `. If it ended before "lookbackDays", widen the time range to take it in.`
+}

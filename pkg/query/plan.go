@@ -1,0 +1,195 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The formats of an answer.
+const (
+	formatTable      = "table"
+	formatNumeric    = "numeric"
+	formatTimeSeries = "timeseries"
+)
+
+const (
+	defaultRows, maxRows     = 1000, 100_000
+	defaultSeries, maxSeries = 100, 2000
+)
+
+// plan is a query that was checked against the catalogue.
+type plan struct {
+	dataset  *dataset
+	format   string
+	ids      *jobIDs
+	from, to time.Time
+	filters  []predicate
+	groupBy  []*column
+	metrics  []metric
+	grouped  bool // whether an answer's row is a group of records
+	order    []sortKey
+	limit    int             // 0 for none
+	uses     map[string]bool // the columns that must be filled
+	notes    []string
+}
+
+type sortKey struct {
+	metric
+	descending bool
+}
+
+func compile(q Query) (*plan, error) {
+	d, err := findDataset(q.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{dataset: d, from: q.From, to: q.To, uses: map[string]bool{}}
+	for _, step := range []func(Query) error{p.readFormat, p.readIDs, p.readFilters, p.readGroups, p.readMetrics, p.readSort, p.readLimit} {
+		if err := step(q); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// use looks up a column, and notes that the query needs it.
+func (p *plan) use(name string) (*column, error) {
+	c, err := p.dataset.find(name)
+	if err == nil {
+		p.uses[c.name] = true
+	}
+	return c, err
+}
+
+// items splits entries at commas, and drops blank and repeated ones.
+func items(entries []string) []string {
+	var list []string
+	for item := range strings.SplitSeq(strings.Join(entries, ","), ",") {
+		if item = strings.TrimSpace(item); item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func (p *plan) readFormat(q Query) error {
+	p.format = cmp.Or(strings.ToLower(strings.TrimSpace(q.Format)), formatTable)
+	if !slices.Contains([]string{formatTable, formatNumeric, formatTimeSeries}, p.format) {
+		return fmt.Errorf("there is no format %.60q: choose table, numeric or timeseries", q.Format)
+	}
+	return nil
+}
+
+func (p *plan) readIDs(q Query) error {
+	ids, err := parseJobIDs(q.JobIDs)
+	if p.dataset.takesIDs {
+		p.ids = ids
+	} else if ids != nil && len(ids.refs) > 0 {
+		p.notes = append(p.notes, "Job ids do not narrow "+p.dataset.name+", and were ignored.")
+	}
+	return err
+}
+
+func (p *plan) readFilters(q Query) error {
+	for _, f := range q.Filters {
+		test, err := p.parseFilter(f)
+		if err != nil {
+			return err
+		}
+		if test != nil {
+			p.filters = append(p.filters, test)
+		}
+	}
+	return nil
+}
+
+func (p *plan) readGroups(q Query) error {
+	for _, name := range items(q.GroupBy) {
+		c, err := p.use(name)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(p.groupBy, c) {
+			p.groupBy = append(p.groupBy, c)
+		}
+	}
+	return nil
+}
+
+func (p *plan) readMetrics(q Query) error {
+	spelled := items(q.Metrics)
+	switch {
+	case len(spelled) > 0:
+	case len(p.groupBy) > 0 || p.format != formatTable:
+		spelled = []string{count}
+	default:
+		for _, c := range p.dataset.columns {
+			if !c.onRequest {
+				spelled = append(spelled, c.name)
+			}
+		}
+	}
+	p.grouped = len(p.groupBy) > 0
+	for _, text := range spelled {
+		m, err := p.parseMetric(text)
+		if err != nil {
+			return err
+		}
+		p.metrics, p.grouped = append(p.metrics, m), p.grouped || m.reduce != nil
+	}
+	for _, m := range p.metrics {
+		switch {
+		case p.grouped && m.reduce == nil:
+			return bareColumnError(m)
+		case p.format != formatTable && m.kind == textKind:
+			return fmt.Errorf("the %s format needs numbers, and %s is text: group by it, or choose the table format", p.format, m.name)
+		}
+	}
+	return nil
+}
+
+func bareColumnError(m metric) error {
+	advice := "sum(" + strings.Replace(m.name, "/", ")/sum(", 1) + ")"
+	if m.kind != numberKind {
+		advice = aggregatesOf(m.column)[0] + "(" + m.name + "), or sum(x) of a number"
+	}
+	return fmt.Errorf("%s is one row's value, but the query groups rows: aggregate it, as in %s, or have it in groupBy alone", m.name, advice)
+}
+
+func (p *plan) readSort(q Query) error {
+	for _, item := range items(q.Sort) {
+		name, descending := strings.CutPrefix(strings.TrimPrefix(item, "+"), "-")
+		m, err := p.parseMetric(name)
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot sort: %w", err)
+		case !p.grouped && m.reduce != nil:
+			return fmt.Errorf("cannot sort by %s, since the query does not group rows: sort by a column", m.name)
+		case p.grouped && m.reduce == nil && !slices.Contains(p.groupBy, m.column):
+			return fmt.Errorf("cannot sort: %w", bareColumnError(m))
+		}
+		p.order = append(p.order, sortKey{m, descending})
+	}
+	return nil
+}
+
+func (p *plan) readLimit(q Query) error {
+	limit, err := strconv.Atoi(cmp.Or(strings.TrimSpace(string(q.Limit)), "0"))
+	if err != nil || limit < 0 {
+		return fmt.Errorf("the limit is %.60q: give a whole number above 0, or none", q.Limit)
+	}
+	switch p.format {
+	case formatTable:
+		p.limit = min(cmp.Or(limit, p.dataset.limit, defaultRows), maxRows)
+	case formatTimeSeries:
+		p.limit = min(cmp.Or(limit, defaultSeries), maxSeries)
+	default:
+		// A rule must not miss a row that nobody asked to have cut.
+		p.limit = min(limit, maxRows)
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package query
+
+import (
+	"context"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+)
+
+var schedulerDataset = define(dataset{
+	name:  "scheduler",
+	help:  "A cluster, also one that cannot be reached.",
+	brief: []string{"up", "scheduler", "version", "threads", "cycle_last", "backfill_cycle_last", "error"},
+}, loadStatus,
+	number("up", plain, "1 if the scheduler answers, 0 if it cannot be asked.", func(s *cluster.Status) hpc.Number { return hpc.Flag(s.Err == nil) }),
+	text("error", "Why the scheduler cannot be asked.", statusError),
+	text("scheduler", "The kind of scheduler, such as slurm.", func(s *cluster.Status) string { return s.Scheduler }),
+	text("version", "The scheduler's version.", func(s *cluster.Status) string { return s.Version }),
+	number("threads", plain, "Threads that serve requests. Many mean an overloaded controller.", func(s *cluster.Status) hpc.Number { return s.Threads }),
+	number("agent_queue", plain, "Messages that wait to be sent to nodes.", func(s *cluster.Status) hpc.Number { return s.AgentQueue }),
+	number("accounting_queue", plain, "Records that wait to be sent to accounting.", func(s *cluster.Status) hpc.Number { return s.AccountingQueue }),
+	number("cycle_last", seconds, "Length of the last scheduling cycle.", func(s *cluster.Status) hpc.Number { return s.CycleLast }),
+	number("cycle_mean", seconds, "Mean length of a scheduling cycle.", func(s *cluster.Status) hpc.Number { return s.CycleMean }),
+	number("backfill_cycle_last", seconds, "Length of the last backfill cycle.", func(s *cluster.Status) hpc.Number { return s.BackfillCycleLast }),
+	number("backfill_cycle_mean", seconds, "Mean length of a backfill cycle.", func(s *cluster.Status) hpc.Number { return s.BackfillCycleMean }),
+	number("backfill_depth_mean", jobs, "Mean number of jobs that a backfill cycle looks at.", func(s *cluster.Status) hpc.Number { return s.BackfillDepthMean }),
+)
+
+func loadStatus(ctx context.Context, c *cluster.Cluster, _ *plan) (cluster.Answer[cluster.Status], error) {
+	return c.Status(ctx)
+}
+
+func statusError(s *cluster.Status) string {
+	if s.Err == nil {
+		return ""
+	}
+	return s.Err.Error()
+}

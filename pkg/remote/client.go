@@ -1,0 +1,122 @@
+// Package remote runs scripts on a login node over one SSH connection.
+package remote
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"queuescope/pkg/hpc"
+)
+
+// Config tells how to reach a login node.
+type Config struct {
+	Login Endpoint
+	Jumps []Endpoint // passed in order
+	Dial  DialFunc   // by default, plain TCP
+}
+
+// Client is an hpc.Transport. It connects on first use, and again when the
+// connection has died or was closed for being idle.
+type Client struct {
+	config  Config
+	dialing chan struct{} // held while connecting; unlike a mutex, a waiter can give up
+
+	mu      sync.Mutex
+	current *connection
+	backoff backoff
+	closed  bool
+}
+
+// New returns a client that has not connected yet.
+func New(config Config) *Client {
+	if config.Dial == nil {
+		config.Dial = new(net.Dialer).DialContext
+	}
+	return &Client{config: config, dialing: make(chan struct{}, 1)}
+}
+
+// Host implements hpc.Transport.
+func (c *Client) Host() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil {
+		return describeHost(c.current.address, false)
+	}
+	return describeHost(c.config.Login.Addresses[0], false)
+}
+
+// Open implements hpc.Transport.
+func (c *Client) Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
+	for retried := false; ; retried = true {
+		conn, err := c.connection(ctx)
+		if err != nil {
+			return nil, err
+		}
+		stream, err := conn.open(ctx, script, stderr)
+		// A connection can die unnoticed. Nothing has run then, so a new one gets a try.
+		if !errors.Is(err, errLost) || retried {
+			return stream, err
+		}
+	}
+}
+
+// Retry lets the next command log in although the last login was refused. It has
+// that effect at most once a minute.
+func (c *Client) Retry() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.backoff.lift()
+}
+
+// Close ends the connection for good.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	if c.current != nil {
+		c.current.close()
+	}
+}
+
+func (c *Client) connection(ctx context.Context) (*connection, error) {
+	asked := time.Now()
+	select {
+	case c.dialing <- struct{}{}:
+		defer func() { <-c.dialing }()
+	case <-ctx.Done():
+		return nil, hpc.StepConnection.Errorf("still connecting to %s: check that it can be reached", c.Host())
+	}
+	if conn, err := c.settled(asked); conn != nil || err != nil {
+		return conn, err
+	}
+	conn, err := connect(ctx, c.config)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.backoff.record(err)
+	if err != nil {
+		return nil, c.backoff.holds(asked)
+	}
+	if c.closed {
+		conn.close()
+	}
+	c.current = conn
+	return conn, nil
+}
+
+// settled returns the connection if there is one, or the reason not to dial.
+func (c *Client) settled(asked time.Time) (*connection, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.closed:
+		return nil, hpc.StepConnection.Errorf("the connection was closed because the settings changed: try again")
+	case c.current != nil && c.current.alive():
+		return c.current, nil
+	}
+	return nil, c.backoff.holds(asked)
+}

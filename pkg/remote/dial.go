@@ -1,0 +1,162 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"queuescope/pkg/hpc"
+)
+
+// DialFunc opens a network connection, like net.Dialer's DialContext.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Endpoint is an account on a login node or a jump host.
+type Endpoint struct {
+	Addresses []string // host:port, tried in order
+	User      string
+	HostKeys  HostKeys
+	Signers   []ssh.Signer
+	Password  string
+}
+
+func describeHost(address string, jump bool) string {
+	name := address
+	if host, port, err := net.SplitHostPort(address); err == nil && port == "22" {
+		name = host
+	}
+	if jump {
+		return "the jump host " + name
+	}
+	return name
+}
+
+// hop is one stretch of the way to a login node.
+type hop struct {
+	*Endpoint
+	jump bool
+	dial DialFunc
+}
+
+// connect logs in at the first address that can be reached and is recognised.
+func (h hop) connect(ctx context.Context) (client *ssh.Client, address string, err error) {
+	var worst error
+	for i, address := range h.Addresses {
+		client, err := h.connectWithin(ctx, address, len(h.Addresses)-i)
+		switch {
+		case err == nil:
+			return client, address, nil
+		case hpc.FailedStep(err) == hpc.StepLogin:
+			// The next host would refuse the same secret, and count that against us.
+			return nil, "", err
+		case worst == nil:
+			worst = err
+		case hpc.FailedStep(err) == hpc.StepHostKey && hpc.FailedStep(worst) != hpc.StepHostKey:
+			worst = hpc.StepHostKey.Errorf("%w; also, %w", err, worst)
+		default:
+			worst = hpc.FailedStep(worst).Errorf("%w; also, %w", worst, err)
+		}
+	}
+	return nil, "", worst
+}
+
+// connectWithin gives an address its share of the time, so that a silent host
+// leaves some for those after it.
+func (h hop) connectWithin(ctx context.Context, address string, shares int) (*ssh.Client, error) {
+	if deadline, ok := ctx.Deadline(); ok && shares > 1 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/time.Duration(shares))
+		defer cancel()
+	}
+	algorithms := h.HostKeys.algorithms()
+	var firstRefusal error
+	for {
+		client, shown, err := h.handshake(ctx, address, algorithms)
+		if err == nil || hpc.FailedStep(err) == hpc.StepLogin {
+			return client, err
+		}
+		if firstRefusal == nil {
+			firstRefusal = err
+		}
+		algorithms = slices.DeleteFunc(algorithms, func(a string) bool { return keyType(a) == shown })
+		if hpc.FailedStep(err) != hpc.StepHostKey || !h.HostKeys.mayMatchAnother() || len(algorithms) == 0 {
+			return nil, firstRefusal
+		}
+	}
+}
+
+// handshake makes one connection. It returns the type of the key that the host showed.
+func (h hop) handshake(ctx context.Context, address string, algorithms []string) (client *ssh.Client, shown string, err error) {
+	host := describeHost(address, h.jump)
+	conn, err := h.dial(ctx, "tcp", address)
+	if err != nil {
+		return nil, "", dialError(host, err)
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+
+	login := attempt{endpoint: h.Endpoint, host: host}
+	types := make(chan string, 1) // the callback has its own goroutine, and runs again at every rekeying
+	sshConn, channels, requests, err := ssh.NewClientConn(conn, address, &ssh.ClientConfig{
+		User:              h.User,
+		ClientVersion:     "SSH-2.0-Queuescope",
+		AuthCallback:      login.next,
+		HostKeyAlgorithms: algorithms,
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			select {
+			case types <- key.Type():
+			default:
+			}
+			if refusal := h.HostKeys.verify(address, key); refusal != nil {
+				refusal.Jump = h.jump
+				return refusal
+			}
+			return nil
+		},
+	})
+	if stop() && err == nil {
+		return ssh.NewClient(sshConn, channels, requests), "", nil
+	}
+	if refusal, ok := errors.AsType[*HostKeyError](err); ok {
+		return nil, <-types, hpc.StepHostKey.Errorf("%w", refusal)
+	}
+	switch {
+	case login.refusal != nil:
+		err = hpc.StepLogin.Errorf("%w", refused{login.refusal})
+	case err != nil && (login.passwordSent || strings.Contains(err.Error(), "authentication failures")):
+		// The site may have counted this as a failure, so it is not repeated at once.
+		err = hpc.StepLogin.Errorf("%w", refused{errors.New(host + " did not complete the login: check the user name and the secret")})
+	case ctx.Err() != nil:
+		err = hpc.StepConnection.Errorf("%s accepted the connection but did not answer in time: check that it is an SSH port, and that the host is not overloaded", host)
+	default:
+		err = hpc.StepConnection.Errorf("no SSH session with %s (%.200q): check the port, and that the site has not banned this machine's address", host, err)
+	}
+	return nil, "", err
+}
+
+// refused marks a login that the site turned down.
+type refused struct{ error }
+
+func dialError(host string, err error) error {
+	_, unresolved := errors.AsType[*net.DNSError](err)
+	reason := err.Error()
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		reason = op.Err.Error()
+	}
+	if channel, ok := errors.AsType[*ssh.OpenChannelError](err); ok {
+		if channel.Reason == ssh.Prohibited {
+			return hpc.StepConnection.Errorf("the jump host may not forward to %s: ask the site to allow TCP forwarding for the account", host)
+		}
+		// A jump host passes on the words of its resolver.
+		unresolved = strings.Contains(strings.ToLower(channel.Message), "name")
+		reason = "from the jump host: " + strings.ToValidUTF8(channel.Message, "?")
+	}
+	if unresolved {
+		return hpc.StepName.Errorf("cannot find the address of %s (%s): check its spelling, and this machine's DNS", host, reason)
+	}
+	return hpc.StepConnection.Errorf("cannot connect to %s (%s): check the port, and whether a firewall, a VPN or a jump host is in the way", host, reason)
+}

@@ -1,0 +1,131 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"queuescope/pkg/hpc"
+)
+
+var errLost = errors.New("was lost")
+
+// Every shell understands this, tcsh included. All else travels on standard input.
+const startShell = "exec /bin/sh -s"
+
+// open runs a script in a session of its own. The SSH library's calls cannot be
+// cancelled, so they run in a goroutine, which at the latest ends with the connection.
+func (c *connection) open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() {
+		_ = writer.CloseWithError(ctx.Err())
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			c.doubt()
+		}
+	})
+	started := make(chan error, 1)
+	go func() {
+		defer writer.Close() //nolint:errcheck // closing a pipe cannot fail
+		session, err := c.newSession(ctx)
+		if err != nil {
+			started <- err
+			return
+		}
+		defer c.release()
+		c.run(ctx, session, script, writer, stderr, started)
+	}()
+
+	var err error
+	select {
+	case err = <-started:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err == nil {
+		return stream{reader, cancel}, nil
+	}
+	defer cancel()
+	host := describeHost(c.address, false)
+	if ctx.Err() != nil {
+		return nil, hpc.StepConnection.Errorf("%s opened no session in time: it is overloaded or unreachable, or allows the account no sessions", host)
+	}
+	c.close()
+	return nil, hpc.StepConnection.Errorf("the connection to %s %w before a command could start: check that the account may run commands there", host, errLost)
+}
+
+// newSession takes a slot and opens a session. If the server has none free, it waits.
+func (c *connection) newSession(ctx context.Context) (*ssh.Session, error) {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		select {
+		case c.slots <- struct{}{}:
+		case <-c.dead:
+			return nil, errLost
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		session, err := c.NewSession()
+		if err == nil {
+			return session, nil
+		}
+		if _, full := errors.AsType[*ssh.OpenChannelError](err); !full {
+			c.release()
+			return nil, err
+		}
+		// The server allows fewer sessions, and logs each refusal. Keeping the slot
+		// learns its limit. The last slot stays in use.
+		if c.retired.Add(1) >= maxSessions {
+			c.retired.Add(-1)
+			c.release()
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *connection) release() {
+	c.touch()
+	<-c.slots
+}
+
+// run returns once the server has closed the session.
+func (c *connection) run(ctx context.Context, session *ssh.Session, script string, stdout *io.PipeWriter, stderr io.Writer, started chan<- error) {
+	session.Stdout, session.Stderr = stdout, stderr
+	stdin, err := session.StdinPipe()
+	if err == nil {
+		err = session.Start(startShell)
+	}
+	started <- err
+	if err != nil {
+		_ = session.Close()
+		return
+	}
+	stop := context.AfterFunc(ctx, func() {
+		// The script stops itself when its input closes. The signal is for a shell
+		// that hangs in its start-up files, before it has read the script.
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			_ = session.Signal(ssh.SIGKILL)
+		}
+		_ = session.Close()
+	})
+	defer stop()
+	// How the command ended is told by its output, or by the lack of it.
+	_, _ = io.WriteString(stdin, script)
+	_ = session.Wait()
+}
+
+type stream struct {
+	io.Reader
+	cancel context.CancelFunc
+}
+
+func (s stream) Close() error {
+	s.cancel()
+	return nil
+}

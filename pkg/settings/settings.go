@@ -1,0 +1,185 @@
+// Package settings reads a data source's settings as people type them, and
+// validates them. It does no I/O.
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// PluginID is the type of a data source that these settings belong to.
+const PluginID = "queuescope-hpc-datasource"
+
+// Auto is the scheduler of a cluster whose scheduler is to be detected.
+const Auto = "auto"
+
+// Settings is one data source's configuration.
+type Settings struct {
+	Clusters []Cluster
+	Warnings []string // about keys that mean nothing
+}
+
+// Cluster is one cluster's configuration.
+type Cluster struct {
+	Name string
+	// Err tells what is wrong with the cluster's settings. Then only Name counts.
+	Err error
+
+	Login     Login
+	Jump      *Login
+	Scheduler string
+	Modules   []string
+	Path      []string
+	Cache     time.Duration
+	Timeout   time.Duration
+	Lookback  time.Duration
+}
+
+// Login is an SSH account, and how its host is recognised.
+type Login struct {
+	Addresses []string // host:port, to be tried in order
+	User      string
+	HostKeys  string
+	Secret    Secret
+}
+
+const day = 24 * time.Hour
+
+// Default returns a cluster with the default for every setting that has one.
+func Default(name string) Cluster {
+	return Cluster{Name: name, Scheduler: Auto, Cache: 15 * time.Second, Timeout: 20 * time.Second, Lookback: 30 * day}
+}
+
+// grafanaKeys are those that Grafana itself keeps in a data source's jsonData.
+var grafanaKeys = []string{
+	"oauthPassThru", "disableGrafanaCache", "enableSecureSocksProxy", "pdcInjected", "keepCookies",
+	"manageAlerts", "allowAsRecordingRulesTarget", "alertmanagerUid", "teamHttpHeaders",
+}
+
+// Parse reads a data source's jsonData and secureJsonData. It fails only if the
+// list of clusters cannot be read: a mistake within a cluster is kept in its Err.
+func Parse(jsonData []byte, secure map[string]string) (Settings, error) {
+	var values map[string]any
+	if len(bytes.TrimSpace(jsonData)) > 0 {
+		if err := json.Unmarshal(jsonData, &values); err != nil {
+			return Settings{}, fmt.Errorf(`jsonData must be an object with a list "clusters": %w`, err)
+		}
+	}
+	root := &section{values: values, where: "jsonData", known: slices.Clone(grafanaKeys)}
+	secrets := secretSection(secure)
+
+	var s Settings
+	for i, entry := range asList(root.get("clusters")) {
+		fields, ok := entry.(map[string]any)
+		if !ok {
+			return Settings{}, errors.New(`each entry of "clusters" must be an object with "name", "host", "user" and "hostKeys"`)
+		}
+		cluster, warnings := parseCluster(&section{values: fields}, i, secrets)
+		if slices.ContainsFunc(s.Clusters, func(c Cluster) bool { return c.Name == cluster.Name }) {
+			cluster = Cluster{Name: unnamed(i), Err: fmt.Errorf("another cluster is named %q too: rename one", cluster.Name)}
+		}
+		s.Clusters = append(s.Clusters, cluster)
+		s.Warnings = append(s.Warnings, warnings...)
+	}
+	s.Warnings = slices.Concat(root.unknownKeys(), s.Warnings, secrets.unknownKeys())
+	return s, nil
+}
+
+var (
+	namePattern   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	modulePattern = regexp.MustCompile(`^[A-Za-z0-9_./][A-Za-z0-9._+/-]*$`)
+	pathPattern   = regexp.MustCompile(`^/[A-Za-z0-9._+/-]*$`)
+)
+
+// unnamed stands for a cluster without a usable name. No valid name equals it.
+func unnamed(index int) string { return fmt.Sprintf("cluster %d", index+1) }
+
+func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
+	c := Default(s.text("name"))
+	if !namePattern.MatchString(c.Name) {
+		s.fail(`"name" is %q: give a name of letters, digits, _ and -`, c.Name)
+		c.Name = unnamed(index)
+	}
+	s.where = c.Name
+
+	c.Login = parseLogin(s, "")
+	c.Scheduler = s.choice("scheduler", Auto, "slurm")
+	s.choice("credentials", "settings")
+	c.Modules = s.words("modules", ", ")
+	c.Path = s.words("path", ", :")
+	if err := CheckEnvironment(c.Modules, c.Path); err != nil {
+		s.fail("%w", err)
+	}
+	c.Cache = s.duration("cacheSeconds", time.Second, c.Cache, 0, 86400)
+	c.Timeout = s.duration("timeoutSeconds", time.Second, c.Timeout, 1, 3600)
+	c.Lookback = s.duration("lookbackDays", day, c.Lookback, 0, 36500)
+
+	var jumpSecret Secret
+	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, c.Name)
+	jump := s.child("jump", "host")
+	if jump.isSet() {
+		login := parseLogin(jump, c.Login.User)
+		login.Secret = jumpSecret
+		c.Jump = &login
+		if jump.err != nil {
+			s.fail("jump host: %w", jump.err)
+		}
+	} else {
+		jump.values = nil
+	}
+	c.Err = s.err
+	return c, append(s.unknownKeys(), jump.unknownKeys()...)
+}
+
+// CheckEnvironment refuses module names and folders that are not plain words.
+func CheckEnvironment(modules, path []string) error {
+	for _, module := range modules {
+		if !modulePattern.MatchString(module) {
+			return fmt.Errorf(`"modules" has %q: a module's name holds only letters, digits and . _ + - /, such as slurm/23.02`, module)
+		}
+	}
+	for _, folder := range path {
+		if !pathPattern.MatchString(folder) {
+			return fmt.Errorf(`"path" has %q: give an absolute folder of letters, digits and . _ + - /, such as /opt/slurm/bin`, folder)
+		}
+	}
+	return nil
+}
+
+func parseLogin(s *section, defaultUser string) Login {
+	login := Login{User: s.text("user"), HostKeys: strings.Join(s.texts("hostKeys"), "\n")}
+	port := s.text("port")
+	for _, entry := range s.words("host", ", ") {
+		host, err := ParseHost(entry)
+		if err != nil {
+			s.fail(`"host": %w`, err)
+			continue
+		}
+		if host.User != "" && login.User != "" && host.User != login.User {
+			s.fail(`both %q and %q are given as the user: remove one`, login.User, host.User)
+		} else if host.User != "" {
+			login.User = host.User
+		}
+		address, err := host.Address(port)
+		if err != nil {
+			s.fail("%w", err)
+		}
+		login.Addresses = append(login.Addresses, address)
+	}
+	if login.User == "" {
+		login.User = defaultUser
+	}
+	switch {
+	case len(login.Addresses) == 0:
+		s.fail(`"host" is missing: give the login node's name, such as login.example.org`)
+	case login.User == "":
+		s.fail(`"user" is missing: give the name of the SSH account`)
+	}
+	return login
+}

@@ -1,0 +1,76 @@
+package slurm
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"queuescope/pkg/hpc"
+)
+
+// Nodes implements hpc.Scheduler. It asks scontrol, because sinfo repeats a node
+// for each partition, leaves out those in none, and takes five times as long.
+func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
+	return list(ctx, s.runner, command("scontrol", "--all", "--details", "--oneliner", "show", "node"), parseNodes)
+}
+
+func parseNodes(out hpc.Output) ([]hpc.Node, error) {
+	var nodes []hpc.Node
+	t := texts{}
+	err := eachLine(out, func(line string) error {
+		// Any other line is the rest of an administrator's comment.
+		if strings.HasPrefix(line, "NodeName=") {
+			nodes = append(nodes, parseNode(line, t))
+		}
+		return nil
+	})
+	return nodes, err
+}
+
+// reasonPattern matches "text [who@when]", and the text's further lines after it.
+var reasonPattern = regexp.MustCompile(
+	`^ Reason=(.*?)(?: \[\S*@([^\s\]]+)\](.*?))?(?: (?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal)=.*)?$`)
+
+func parseNode(line string, t texts) hpc.Node {
+	// Free text comes last, and may look like fields.
+	end := len(line)
+	for _, key := range []string{" Reason=", " Comment=", " Extra="} {
+		if at := strings.Index(line[:end], key); at >= 0 {
+			end = at
+		}
+	}
+	values := keyValues(line[:end])
+	gpus := parseGPUs(values["Gres"])
+	state := parseNodeState(values["State"])
+	n := hpc.Node{
+		Name:        strings.Clone(values["NodeName"]),
+		NativeState: t.keep(values["State"]),
+		Available:   state.takesJobs(),
+		Partition:   t.keep(parseText(values["Partitions"])),
+		Features:    t.keep(parseText(values["AvailableFeatures"])),
+		GPUType:     t.keep(gpus.types),
+	}
+	if m := reasonPattern.FindStringSubmatch(line[end:]); m != nil {
+		n.Reason = t.keep(strings.Join(append([]string{strings.TrimSpace(m[1])}, strings.Fields(m[3])...), " "))
+		n.ReasonTime = parseTime(m[2])
+	}
+	// A node that is silent has only old readings, or a load of 0.00 for none at all.
+	if free := parseMemory(values["FreeMem"]); free.Known() && !state.has("NOT_RESPONDING", "POWERED_DOWN") {
+		n.CPULoad, n.MemoryFree = parseNumber(values["CPULoad"]), free
+	}
+
+	pool := func(total, usable, allocated hpc.Number) hpc.Pool {
+		if !n.Available {
+			usable = hpc.Num(0)
+		}
+		return hpc.NewPool(total, usable, allocated)
+	}
+	none := hpc.Num(0)
+	cpus, memory := parseNumber(values["CPUTot"]), parseMemory(values["RealMemory"])
+	n.CPUs = pool(cpus, parseNumber(values["CPUEfctv"]).Or(cpus), parseNumber(values["CPUAlloc"]))
+	n.Memory = pool(memory, hpc.Num(memory.Float()-parseMemory(values["MemSpecLimit"]).Or(none).Float()), parseMemory(values["AllocMem"]))
+	gpusUsed := parseGPUs(values["GresUsed"]).total().Or(parseTRES(values["AllocTRES"]).gpus).Or(none)
+	n.GPUs = pool(gpus.total().Or(none), gpus.total().Or(none), gpusUsed)
+	n.State = t.keep(state.name(n.CPUs.Allocated.Float() > 0))
+	return n
+}

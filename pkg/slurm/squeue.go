@@ -1,0 +1,138 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"queuescope/pkg/hpc"
+)
+
+// field ties the name of one of a command's fields to the place for its text.
+type field struct {
+	name string
+	text *string
+}
+
+// queueRow is one record of squeue.
+type queueRow struct {
+	jobFields
+	used, dependency, tres, cpus, nodes, tasks, sockets string
+	perJob, perNode, perTask, perSocket                 string
+}
+
+func (r *queueRow) fields() []field {
+	return []field{
+		{"JobArrayID", &r.id}, {"JobID", &r.rawID}, {"Name", &r.name},
+		{"UserName", &r.user}, {"GroupName", &r.group}, {"Account", &r.account}, {"QOS", &r.qos}, {"Partition", &r.partition},
+		{"State", &r.state}, {"Reason", &r.reason}, {"Dependency", &r.dependency}, {"PriorityLong", &r.priority},
+		{"SubmitTime", &r.submit}, {"EligibleTime", &r.eligible}, {"StartTime", &r.start}, {"EndTime", &r.end},
+		{"TimeUsed", &r.used}, {"TimeLimit", &r.timeLimit}, {"exit_code", &r.exit},
+		{"NodeList", &r.nodeList}, {"NumNodes", &r.nodes}, {"NumCPUs", &r.cpus}, {"NumTasks", &r.tasks}, {"Sockets", &r.sockets},
+		{"tres-alloc", &r.tres}, {"tres-per-job", &r.perJob}, {"tres-per-node", &r.perNode},
+		{"tres-per-task", &r.perTask}, {"tres-per-socket", &r.perSocket},
+	}
+}
+
+// QueueFields returns the names of the fields that squeue is asked for.
+func QueueFields() []string { return fieldNames(new(queueRow).fields()) }
+
+func fieldNames(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// eachRow fills the fields from each record in turn, and calls visit.
+func eachRow(out hpc.Output, separator string, fields []field, visit func() error) error {
+	return eachRecord(out, separator, len(fields), func(values []string) error {
+		for i, f := range fields {
+			*f.text = values[i]
+		}
+		return visit()
+	})
+}
+
+// Queue implements hpc.Scheduler.
+func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) { return s.squeue(ctx) }
+
+// QueuedJob implements hpc.Scheduler.
+func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
+	if !isJobNumber(number) {
+		return hpc.Listing[hpc.Job]{}, nil
+	}
+	listing, err := s.squeue(ctx, "--jobs="+strconv.FormatUint(number, 10))
+	if exit, ok := errors.AsType[*hpc.ExitError](err); ok && strings.Contains(exit.Stderr, "Invalid job id") {
+		err = nil
+	}
+	return listing, err
+}
+
+// isJobNumber reports whether Slurm could have given out number. Its commands
+// stop at, or wrap around, any other.
+func isJobNumber(number uint64) bool { return number > 0 && number < 1<<32-16 }
+
+func (s *Scheduler) squeue(ctx context.Context, args ...string) (hpc.Listing[hpc.Job], error) {
+	// Without --array, squeue merges an array's pending tasks even where their
+	// reasons, limits or priorities differ.
+	cmd := command(append([]string{"squeue", "--all", "--array", "--noheader", "--states=all", "--sort=i"}, args...)...)
+	// Other users of the login node can read arguments, but not variables.
+	separator := newSeparator()
+	cmd.Env = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(QueueFields(), ":"+separator+",")+":"+separator)
+	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator) })
+}
+
+func parseQueue(out hpc.Output, separator string) ([]hpc.Job, error) {
+	var (
+		jobs []hpc.Job
+		row  queueRow
+	)
+	t := texts{}
+	err := eachRow(out, separator, row.fields(), func() (err error) {
+		job := row.job(out.Now, t)
+		row.addResources(&job, t)
+		if job.Start != 0 {
+			job.Elapsed = parseDuration(row.used)
+		}
+		if job.ReasonDetail == "" && strings.HasPrefix(job.Reason, "Dependency") {
+			job.ReasonDetail = t.keep(parseText(row.dependency))
+		}
+		jobs, err = appendJob(jobs, &job, row.id, t)
+		return err
+	})
+	return jobs, err
+}
+
+func (r *queueRow) addResources(job *hpc.Job, t texts) {
+	tres := parseTRES(r.tres)
+	job.CPUs, job.Nodes, job.Memory = parseNumber(r.cpus), parseNumber(r.nodes), tres.memory
+	if job.Start != 0 {
+		// The plain counts shrink while a job completes. Before the start they are
+		// the better ones, since they allow for the size of the partition's nodes.
+		job.CPUs, job.Nodes = tres.cpus.Or(job.CPUs), tres.nodes.Or(job.Nodes)
+	}
+
+	// TRES strings have GPUs, and their types, only where the site tracks them.
+	// Otherwise the request tells, in whichever of four ways it was made.
+	requested, requestedType := 0.0, ""
+	for _, request := range [...]struct {
+		gres  string
+		times float64
+	}{
+		{r.perJob, 1},
+		{r.perNode, job.Nodes.Float()},
+		{r.perTask, parseNumber(r.tasks).Or(job.Nodes).Float()},
+		{r.perSocket, parseNumber(r.sockets).Float() * job.Nodes.Float()},
+	} {
+		if g := parseGPUs(request.gres); g.total().Known() {
+			requested, requestedType = g.total().Float()*request.times, g.types
+			break
+		}
+	}
+	job.GPUs = tres.gpus.Or(hpc.Num(requested))
+	job.GPUType = t.keep(cmp.Or(tres.gpuType, requestedType))
+}
