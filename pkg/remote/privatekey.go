@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/youmark/pkcs8"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -35,18 +36,9 @@ func ParseKey(privateKey, passphrase, certificate string) ([]ssh.Signer, error) 
 	if err != nil {
 		return nil, err
 	}
-	signer, err := ssh.ParsePrivateKey(block)
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		if passphrase == "" {
-			return nil, ErrLocked
-		}
-		signer, err = ssh.ParsePrivateKeyWithPassphrase(block, []byte(passphrase))
-		if errors.Is(err, x509.IncorrectPasswordError) {
-			return nil, errors.New("the passphrase does not open the private key: enter it again")
-		}
-	}
+	signer, err := unlock(block, passphrase)
 	if err != nil {
-		return nil, errors.New("the private key is damaged, or of a kind that is not supported: paste a whole Ed25519, ECDSA or RSA key file")
+		return nil, err
 	}
 	if strings.TrimSpace(certificate) == "" {
 		return []ssh.Signer{signer}, nil
@@ -58,17 +50,40 @@ func ParseKey(privateKey, passphrase, certificate string) ([]ssh.Signer, error) 
 	return []ssh.Signer{certified, signer}, nil
 }
 
+func unlock(block *pem.Block, passphrase string) (ssh.Signer, error) {
+	wrongPassphrase := errors.New("the passphrase does not open the private key: enter it again")
+	text := pem.EncodeToMemory(block)
+	signer, err := ssh.ParsePrivateKey(text)
+	_, locked := errors.AsType[*ssh.PassphraseMissingError](err)
+	lockedPKCS8 := block.Type == "ENCRYPTED PRIVATE KEY" // which the SSH library does not read
+	switch {
+	case (locked || lockedPKCS8) && passphrase == "":
+		return nil, ErrLocked
+	case lockedPKCS8:
+		var key any
+		if key, err = pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(passphrase)); err != nil {
+			return nil, wrongPassphrase
+		}
+		signer, err = ssh.NewSignerFromKey(key)
+	case locked:
+		if signer, err = ssh.ParsePrivateKeyWithPassphrase(text, []byte(passphrase)); errors.Is(err, x509.IncorrectPasswordError) {
+			return nil, wrongPassphrase
+		}
+	}
+	if err != nil {
+		return nil, errors.New("the private key is damaged, or of a kind that is not supported: paste a whole Ed25519, ECDSA or RSA key file")
+	}
+	return signer, nil
+}
+
 // repairPEM rebuilds a PEM block whose white space was changed or lost.
-func repairPEM(text string) ([]byte, error) {
+func repairPEM(text string) (*pem.Block, error) {
 	text = escapedBreaks.Replace(text)
 	m := pemPattern.FindStringSubmatch(text)
 	if m == nil {
 		return nil, errors.New(describeNonKey(text))
 	}
 	block, body := pem.Block{Type: strings.Join(strings.Fields(m[1]), " ")}, m[2]
-	if block.Type == "ENCRYPTED PRIVATE KEY" {
-		return nil, errors.New("the private key is an encrypted PKCS#8 file: convert a copy of it with \"ssh-keygen -p -f FILE\"")
-	}
 	if cipher := cipherPattern.FindStringSubmatch(body); cipher != nil {
 		block.Headers = map[string]string{"Proc-Type": "4,ENCRYPTED", "DEK-Info": cipher[1]}
 		body = strings.Replace(body, cipher[0], "", 1)
@@ -77,7 +92,7 @@ func repairPEM(text string) ([]byte, error) {
 	if block.Bytes, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), "")); err != nil {
 		return nil, errors.New("the private key is damaged: paste the whole file again")
 	}
-	return pem.EncodeToMemory(&block), nil
+	return &block, nil
 }
 
 func describeNonKey(text string) string {

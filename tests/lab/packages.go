@@ -1,0 +1,74 @@
+package lab
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+var debianPackages = []string{
+	"slurm-wlm", "slurmdbd", "slurm-wlm-mysql-plugin", "munge", "mariadb-server",
+	"openssh-server", "openssh-client", "tcsh", "environment-modules", "libnss-wrapper", "libpam-wrapper",
+}
+
+// IsRoot reports whether the lab can give its accounts user ids of their own.
+func IsRoot() bool { return os.Geteuid() == 0 }
+
+// Require installs the Debian packages that are missing. Without root it returns
+// the command that does.
+func Require(packages ...string) error {
+	var missing []string
+	for _, name := range packages {
+		status, _ := exec.Command("dpkg-query", "--show", "--showformat=${db:Status-Status}", name).Output()
+		if string(status) != "installed" {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	install := "apt-get update && apt-get install -y --no-install-recommends " + strings.Join(missing, " ")
+	if !IsRoot() {
+		return fmt.Errorf("the lab needs Debian packages that are missing. Install them with:\n\n  sudo sh -c '%s'", install)
+	}
+	fmt.Fprintln(os.Stderr, "Installing", strings.Join(missing, ", "))
+	cmd := exec.Command("sh", "-c", install)
+	// RUNLEVEL and SYSTEMD_OFFLINE ask the packages not to start their own services.
+	cmd.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive", "RUNLEVEL=1", "SYSTEMD_OFFLINE=1")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", install, err, output)
+	}
+	return nil
+}
+
+// library finds a file in the folder of this architecture's libraries.
+func library(name string) string {
+	if found, _ := filepath.Glob("/usr/lib/*-linux-*/" + name); len(found) > 0 {
+		return found[0]
+	}
+	return name
+}
+
+// SlurmPrefix is where Slurm is installed. QUEUESCOPE_LAB_SLURM names another
+// installation than Debian's, to try another version.
+func SlurmPrefix() string {
+	if prefix := os.Getenv("QUEUESCOPE_LAB_SLURM"); prefix != "" {
+		return prefix
+	}
+	return "/usr"
+}
+
+// program finds one of Slurm's programs or the system's, whatever the caller's PATH.
+func program(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	for _, folder := range []string{SlurmPrefix() + "/bin", SlurmPrefix() + "/sbin", "/usr/bin", "/usr/sbin"} {
+		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			return path
+		}
+	}
+	return name
+}
