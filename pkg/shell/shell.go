@@ -11,20 +11,40 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"queuescope/pkg/hpc"
 )
 
-// Runner is an hpc.Runner.
+// Runner is an hpc.Runner. It must not be copied.
 type Runner struct {
 	Transport hpc.Transport
 	Modules   []string // loaded first
 	Path      []string // put in front of PATH
+
+	mu         sync.Mutex
+	exports    string
+	exportedAt time.Time
 }
+
+var errTimeout = errors.New("did not finish in time")
 
 // Run implements hpc.Runner.
 func (r *Runner) Run(ctx context.Context, command hpc.Command, parse func(hpc.Output) error) error {
+	environment, err := r.environment(ctx)
+	if err != nil {
+		return err
+	}
+	err = r.run(ctx, command, commandScript(command, environment), parse)
+	if errors.Is(err, hpc.ErrNotFound) || hpc.FailedStep(err) != hpc.StepScheduler {
+		r.forgetEnvironment()
+	}
+	return err
+}
+
+// run runs script, which command stands for in messages.
+func (r *Runner) run(ctx context.Context, command hpc.Command, script string, parse func(hpc.Output) error) error {
 	limit := time.Hour
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = time.Until(deadline)
@@ -32,36 +52,31 @@ func (r *Runner) Run(ctx context.Context, command hpc.Command, parse func(hpc.Ou
 	// The marker is new each time, so that no job's name can hold it.
 	marker := rand.Text()
 	var noise tail
-	stream, err := r.Transport.Open(ctx, r.script(command, marker, limit), &noise)
+	stream, err := r.Transport.Open(ctx, framed(script, marker, limit), &noise)
 	if err != nil {
 		return err
 	}
-	out := &output{runner: r, name: command.Args[0], failOn: command.FailOn, source: bufio.NewReaderSize(stream, 64<<10), marker: "\n" + marker}
+	out := &output{host: r.Transport.Host(), name: command.Args[0], failOn: command.FailOn, source: bufio.NewReaderSize(stream, 64<<10), marker: "\n" + marker}
 	began, err := out.read(&noise, parse)
 	_ = stream.Close() // the markers have told how the command ended
 
-	host := r.Transport.Host()
+	host := out.host
 	switch {
 	case !errors.Is(err, errCutOff):
 		return err
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
-	case ctx.Err() != nil && began:
-		return fmt.Errorf(`%s on %s did not finish within %s and was stopped: check the scheduler, or raise "timeoutSeconds"`,
-			out.name, host, limit.Round(time.Second))
 	case ctx.Err() != nil:
-		return hpc.StepLogin.Errorf(`the login on %s was not ready within %s: check that the account's login scripts wait for nothing, or raise "timeoutSeconds"`,
-			host, limit.Round(time.Second))
+		return fmt.Errorf(`%s on %s %w and was stopped: check the scheduler, or raise "timeoutSeconds"`, out.name, host, errTimeout)
 	case began:
 		return hpc.StepConnection.Errorf("the output of %s on %s was cut off: the connection or the command was ended; try again", out.name, host)
 	}
-	return hpc.StepLogin.Errorf("the session on %s ended before %s could start (it printed %q): check that the account may run commands",
-		host, out.name, noise.String())
+	return hpc.StepLogin.Errorf("the session on %s ended at once (it printed %q): check that the account may run commands", host, noise.String())
 }
 
 // output is a command's standard output. It ends with io.EOF only if the command succeeded.
 type output struct {
-	runner *Runner
+	host   string
 	name   string
 	failOn string
 	source *bufio.Reader
@@ -131,15 +146,10 @@ func (o *output) outcome() error {
 	if _, err := io.Copy(&stderr, o.until("done")); err != nil {
 		return err
 	}
-	host, said := o.runner.Transport.Host(), stderr.String()
+	host, said := o.host, stderr.String()
 	switch {
 	case status == "0" && (o.failOn == "" || !strings.Contains(said, o.failOn)):
 		return io.EOF
-	case status == "modules":
-		if _, after, ok := strings.Cut(said, modulesHeading); ok {
-			said = strings.TrimSpace(after)
-		}
-		return fmt.Errorf(`"module load %s" failed on %s (%s): correct "Modules"`, strings.Join(o.runner.Modules, " "), host, said)
 	case status == "127" && strings.Contains(said, "not found"):
 		return fmt.Errorf(`%s %w on %s: name its module in "Modules", or its folder in "Path"`, o.name, hpc.ErrNotFound, host)
 	}

@@ -123,7 +123,7 @@ func TestTimeoutEndsTheCommandOnTheLoginNode(t *testing.T) {
 			server := startSSH(t, conf...)
 			source := connect(server, account, path, object{"timeoutSeconds": 2})
 			assert.Len(t, rows(t, source, `{"queryType": "nodes"}`), 6)
-			assert.Contains(t, failure(t, source, `{}`), "squeue on "+server.Address+" did not finish within 2s")
+			assert.Contains(t, failure(t, source, `{}`), "squeue on "+server.Address+" did not finish in time")
 			leavesNothing(t, server)
 			assert.Len(t, rows(t, source, `{"queryType": "partitions", "metrics": ["state"]}`), 5)
 			assert.Equal(t, 1, server.Logins())

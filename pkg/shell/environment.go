@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"queuescope/pkg/hpc"
+)
+
+const (
+	// A site's login scripts can cost more than the scheduler's commands do, so
+	// their result is kept for a while.
+	environmentFor = 10 * time.Minute
+	maxEnvironment = 1 << 20
+)
+
+var exportPattern = regexp.MustCompile(`(?m)^export ([A-Za-z_][A-Za-z0-9_]*)=`)
+
+// loginScript prints the environment of a login. Login shells only lend that:
+// what their profiles print, read, trap or define cannot touch a command.
+//
+// The account's own shell is asked first if it is not bash. Bash is asked in any
+// case, because it has "module". Debian's profile resets PATH, so the folders from
+// before are put back, those of the account's own shell in front.
+const loginScript = `report="exec /bin/sh -c 'echo; echo queuescope-env; export -p; echo queuescope-env-end'"
+upto() { sed -n '/^queuescope-env-end$/q;p'; }
+adopt() { command eval "$(printf '%%s\n' "$1" | sed '1,/^queuescope-env$/d')" 2>/dev/null; }
+own= base=$PATH login=bash
+case ${SHELL##*/} in
+bash | sh | '') ;;
+*) adopt "$(echo "$report" | "$SHELL" -l 2>/dev/null | upto)"; own=$PATH: ;;
+esac
+command -v bash >/dev/null || login=sh
+export QUEUESCOPE_OWN="$own" QUEUESCOPE_BASE="$base"
+printed=$($login -lc %s"$report" 2>&1 | upto)
+case $printed in
+*queuescope-modules-failed*) printed=${printed##*queuescope-modules-start}; echo "${printed%%%%queuescope-modules-failed*}" >&2; exit 1 ;;
+esac
+adopt "$printed"
+export PATH=%s"$PATH"
+export -p`
+
+func (r *Runner) loginScript() string {
+	afterProfile := `PATH=$QUEUESCOPE_OWN$PATH:$QUEUESCOPE_BASE; `
+	if len(r.Modules) > 0 {
+		afterProfile += "echo queuescope-modules-start; module load " + quote(r.Modules...) + " || echo queuescope-modules-failed; "
+	}
+	front := ""
+	for _, folder := range r.Path {
+		front += folder + ":"
+	}
+	return fmt.Sprintf(loginScript, quote(afterProfile), quote(front))
+}
+
+// environment returns the login's variables as "export -p" prints them. They may
+// hold the account's secrets, and go nowhere but back to the login node.
+func (r *Runner) environment(ctx context.Context) (string, error) {
+	r.mu.Lock()
+	kept, fresh := r.exports, time.Since(r.exportedAt) < environmentFor
+	r.mu.Unlock()
+	if fresh {
+		return kept, nil
+	}
+
+	var exports []byte
+	err := r.run(ctx, hpc.Command{Args: []string{"the login shell"}}, r.loginScript(), func(out hpc.Output) (err error) {
+		if exports, err = io.ReadAll(io.LimitReader(out, maxEnvironment)); len(exports) == maxEnvironment {
+			return errors.New("the account's variables take more than 1 MiB: set fewer in its login scripts")
+		}
+		return err
+	})
+	exit, exited := errors.AsType[*hpc.ExitError](err)
+	switch {
+	case exited && len(r.Modules) > 0:
+		return "", fmt.Errorf(`"module load %s" failed on %s (%s): correct "Modules"`, strings.Join(r.Modules, " "), exit.Host, exit.Stderr)
+	case errors.Is(err, errTimeout):
+		return "", hpc.StepLogin.Errorf(`the login on %s was not ready in time: check that the account's login scripts wait for nothing, or raise "timeoutSeconds"`, r.Transport.Host())
+	case err != nil:
+		return "", err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.exports, r.exportedAt = string(exports), time.Now()
+	return r.exports, nil
+}
+
+// forgetEnvironment is for when the scheduler may have moved, or the next connection may lead elsewhere.
+func (r *Runner) forgetEnvironment() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.exportedAt = time.Time{}
+}
