@@ -4,6 +4,7 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -121,7 +122,8 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	c.Lookback = s.duration("lookbackDays", day, c.Lookback, 0, 36500)
 
 	var jumpSecret Secret
-	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, c.Name)
+	// Grafana's secrets are write-only, so they cannot follow a renamed cluster. It points at them instead.
+	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, cmp.Or(s.text("secretsName"), c.Name))
 	jump := s.child("jump", "host")
 	if jump.isSet() {
 		login := parseLogin(jump, c.Login.User)
