@@ -9,6 +9,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    modernize:
+      disable: [stringsbuilder]
     misspell:
       ignore-rules: [cancelled]
     testifylint:

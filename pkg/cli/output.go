@@ -72,7 +72,7 @@ func readableNumber(v float64, unit string) string {
 	case unit == "bytes":
 		power := min(max(int(math.Log2(max(v, 1))/10), 0), 5)
 		return rounded(v/math.Exp2(float64(10*power)), 10) + []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}[power]
-	case unit == "s" && v < 1:
+	case unit == "s" && v < 1 && v != 0:
 		return time.Duration(v * float64(time.Second)).Round(time.Microsecond).String()
 	case unit == "s":
 		s := int64(math.Round(v))

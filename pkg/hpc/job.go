@@ -38,6 +38,17 @@ type Job struct {
 	Submit, Eligible, Start, End Time // facts, never estimates
 	ExpectedStart                Time
 	Seen                         Time // when the record was read, by the cluster's clock
+
+	Run      uint16 // counts a requeued job's runs from 1; only history sets it
+	Restarts uint16 // how often the job was requeued, as far as the queue tells
+	Usage    *Usage // nil unless it was read
+}
+
+// Usage is what a job has used of its allocation.
+type Usage struct {
+	CPUTime         Number
+	MaxRSS, MaxVMem Number // the largest task's peak
+	PeakMemory      Number // the largest step's peak, summed over its tasks
 }
 
 // Refs returns every id that selects the job: its own, its array's or
@@ -46,10 +57,10 @@ func (j *Job) Refs() [3]JobRef {
 	return [3]JobRef{j.Ref, {Number: j.Ref.Number}, {Number: j.RawID}}
 }
 
-// Ended reports whether the job is in a final state.
+// Ended reports whether the job is in a final state, or is a run that a requeue has ended.
 func (j *Job) Ended() bool {
-	_, ended := endStates[j.State]
-	return ended
+	_, final := endStates[j.State]
+	return final || j.End != 0
 }
 
 // InLine reports whether the job waits for nothing but its turn.
@@ -57,8 +68,8 @@ func (j *Job) InLine() bool { return j.State == Pending && j.Eligible != 0 }
 
 // Failed is 1 or 0 once the job has ended.
 func (j *Job) Failed() Number {
-	if failed, ended := endStates[j.State]; ended {
-		return Flag(failed)
+	if j.Ended() {
+		return Flag(endStates[j.State])
 	}
 	return Number{}
 }
@@ -90,3 +101,24 @@ func (j *Job) CPUHours() Number { return Num(j.CPUs.Float() * j.Elapsed.Float() 
 
 // GPUHours is the allocated GPUs times the hours run so far.
 func (j *Job) GPUHours() Number { return Num(j.GPUs.Float() * j.Elapsed.Float() / 3600) }
+
+// Used returns the job's usage, all of it unknown if none was read.
+func (j *Job) Used() Usage {
+	if j.Usage == nil {
+		return Usage{}
+	}
+	return *j.Usage
+}
+
+// CPUEfficiency is the part of the allocated CPU time that was used.
+func (j *Job) CPUEfficiency() Number {
+	return Num(j.Used().CPUTime.Float() / (j.Elapsed.Float() * j.CPUs.Float()))
+}
+
+// CPUHoursUnused is the allocated CPU time that was not used.
+func (j *Job) CPUHoursUnused() Number {
+	return Num(max(j.CPUHours().Float()-j.Used().CPUTime.Float()/3600, 0))
+}
+
+// MemoryEfficiency is the part of the allocated memory that was used at the peak.
+func (j *Job) MemoryEfficiency() Number { return Num(j.Used().PeakMemory.Float() / j.Memory.Float()) }

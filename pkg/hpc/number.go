@@ -75,3 +75,9 @@ func (t Time) Number() Number {
 func (t Time) Since(start Time) Number {
 	return Num(max(t.Number().Float()-start.Number().Float(), 0))
 }
+
+// Span is the time from From up to, but without, To.
+type Span struct{ From, To Time }
+
+// Has reports whether t lies within the span.
+func (s Span) Has(t Time) bool { return s.From <= t && t < s.To }

@@ -2,7 +2,10 @@
 // the packages that fetch them and those that use them. It does no I/O.
 package hpc
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Scheduler asks one cluster's batch system. No method changes anything there.
 type Scheduler interface {
@@ -16,6 +19,9 @@ type Scheduler interface {
 	// AccountedJobs lists all that accounting remembers under these job numbers,
 	// however old. It may be called only if the Site has accounting.
 	AccountedJobs(ctx context.Context, numbers []uint64) (Listing[Job], error)
+	// EndedJobs lists at least the runs that ended within span, with their Usage if
+	// that is asked for. It may be called only if the Site has accounting.
+	EndedJobs(ctx context.Context, span Span, usage bool) (Listing[Job], error)
 	Nodes(ctx context.Context) (Listing[Node], error)
 	Partitions(ctx context.Context) (Listing[Partition], error)
 	Shares(ctx context.Context) (Listing[Share], error)
@@ -35,9 +41,12 @@ type Listing[T any] struct {
 
 // Site describes a scheduler's installation, as far as it bears on answers.
 type Site struct {
-	Scheduler   string // such as "slurm"
-	Version     string
-	Accounting  bool // whether ended jobs are remembered
+	Scheduler  string // such as "slurm"
+	Version    string
+	Accounting bool // whether ended jobs are remembered
+	// Keeps is set if they are remembered only for a short while, and can be listed
+	// only all at once. EndedJobs then takes no notice of its span.
+	Keeps       time.Duration
 	OwnJobsOnly bool // whether other users' jobs are hidden from the account
 }
 

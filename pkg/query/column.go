@@ -67,6 +67,7 @@ type column struct {
 	list      bool // the text is names joined by commas
 	anyCase   bool // filters ignore letter case
 	onRequest bool // left out unless it is asked for
+	usage     bool // costs a further command
 }
 
 // columnOf is a column whose records are of type T.
@@ -112,4 +113,10 @@ func (c columnOf[T]) onlyOnRequest() columnOf[T] {
 var hpcColumn = &column{
 	heading: heading{name: "hpc", help: "The cluster's name.", kind: textKind},
 	text:    func(r row) string { return r.cluster.Name },
+}
+
+func usage(name string, u unit, help string, get func(*hpc.Job) hpc.Number) columnOf[hpc.Job] {
+	c := number(name, u, help, get).onlyOnRequest()
+	c.usage = true
+	return c
 }

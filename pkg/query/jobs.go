@@ -60,4 +60,10 @@ var jobColumns = []columnOf[hpc.Job]{
 	number("failed", jobs, "1 if the job ended as FAILED, TIMEOUT, OUT_OF_MEMORY, NODE_FAIL, BOOT_FAIL or DEADLINE, 0 if it ended otherwise.", (*hpc.Job).Failed),
 	number("cpu_hours", hours, "Allocated CPUs times the hours run.", (*hpc.Job).CPUHours),
 	number("gpu_hours", hours, "Allocated GPUs times the hours run.", (*hpc.Job).GPUHours),
+	usage("cpu_time", seconds, "CPU time that the job's tasks have used.", func(j *hpc.Job) hpc.Number { return j.Used().CPUTime }),
+	usage("max_rss", size, "The largest task's peak of resident memory.", func(j *hpc.Job) hpc.Number { return j.Used().MaxRSS }),
+	usage("max_vmem", size, "The largest task's peak of virtual memory.", func(j *hpc.Job) hpc.Number { return j.Used().MaxVMem }),
+	usage("cpu_efficiency", ratio, "cpu_time over elapsed times cpus.", (*hpc.Job).CPUEfficiency),
+	usage("cpu_hours_unused", hours, "CPU hours that were allocated and not used.", (*hpc.Job).CPUHoursUnused),
+	usage("memory_efficiency", ratio, "The largest step's peak of memory, summed over its tasks, over memory.", (*hpc.Job).MemoryEfficiency),
 }

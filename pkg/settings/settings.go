@@ -110,7 +110,7 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	s.where = c.Name
 
 	c.Login = parseLogin(s, "")
-	c.Scheduler = s.choice("scheduler", Auto, "slurm")
+	c.Scheduler = s.choice("scheduler", Auto, "slurm", "pbs")
 	s.choice("credentials", "settings")
 	c.Modules = s.words("modules", ", ")
 	c.Path = s.words("path", ", :")

@@ -51,8 +51,8 @@ func (r *Runner) loginScript() string {
 		afterProfile += "echo queuescope-modules-start; module load " + quote(r.Modules...) + " || echo queuescope-modules-failed; "
 	}
 	front := ""
-	for _, folder := range r.Path {
-		front += folder + ":"
+	if len(r.Path) > 0 {
+		front = strings.Join(r.Path, ":") + ":"
 	}
 	return fmt.Sprintf(loginScript, quote(afterProfile), quote(front))
 }

@@ -50,8 +50,8 @@ func (s nodeState) name(hasJobs bool) string {
 	}{
 		{"REBOOTING", s.has("REBOOT_ISSUED")},
 		{"DOWN", s.has("DOWN")},
-		{"DRAINING", s.has("DRAIN") && busy},
-		{"DRAINED", s.has("DRAIN", "INVALID_REG")},
+		{"DRAINING", s.has("DRAINING") || s.has("DRAIN") && busy},
+		{"DRAINED", s.has("DRAIN", "DRAINED", "INVALID_REG")},
 		{"FAILING", s.has("FAIL") && busy},
 		{"FAIL", s.has("FAIL")},
 		{"MAINTENANCE", s.has("MAINTENANCE")},

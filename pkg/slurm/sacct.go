@@ -38,10 +38,13 @@ func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Li
 	}
 	// There is no --starttime: it would hide jobs that were cancelled while held,
 	// and slurmdbd finds ids by an index anyway.
+	return s.sacct(ctx, "--jobs="+strings.Join(ids, ","))
+}
+
+func (s *Scheduler) sacct(ctx context.Context, args ...string) (hpc.Listing[hpc.Job], error) {
 	separator := newSeparator()
-	cmd := command("sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable", "--noconvert",
-		"--jobs="+strings.Join(ids, ","), "--delimiter="+separator,
-		"--format="+strings.Join(fieldNames(new(accountingRow).fields()), ","))
+	cmd := command(append([]string{"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable", "--noconvert",
+		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields()), ",")}, args...)...)
 	cmd.FailOn = "sacct: error:" // before 23.11, some errors leave the exit status at 0
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) {
 		return parseAccounting(out, separator, s.config.tracksGPUs)
@@ -73,4 +76,9 @@ func parseAccounting(out hpc.Output, separator string, tracksGPUs bool) ([]hpc.J
 		return err
 	})
 	return jobs, err
+}
+
+// EndedJobs implements hpc.Scheduler.
+func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
+	return s.sacct(ctx, "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO", "--starttime=uts"+span.From.Number().String(), "--endtime=uts"+span.To.Number().String())
 }

@@ -103,7 +103,7 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 	}
 	refusals(2)
 
-	seesWorkload(t, admin.Saved(json.RawMessage(admin.Settings.JSONData), map[string]string{"alpha.password": cluster.Monitor.Password}))
+	seesWorkload(t, admin.Saved(admin.Settings.JSONData, map[string]string{"alpha.password": cluster.Monitor.Password}))
 	refusals(2)
 }
 

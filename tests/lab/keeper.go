@@ -47,7 +47,7 @@ func keep(args []string) {
 		}
 	}()
 	for {
-		if _, err := syscall.Wait4(-1, nil, 0, nil); err == syscall.ECHILD { //nolint:errorlint // a bare errno
+		if _, err := syscall.Wait4(-1, nil, 0, nil); err == syscall.ECHILD {
 			return
 		}
 	}

@@ -1,0 +1,85 @@
+package shell
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/local"
+)
+
+func TestUntilStopsAtItsMarkerHoweverTheStreamIsSplit(t *testing.T) {
+	const marker = "\nMARK end "
+	rapid.Check(t, func(t *rapid.T) {
+		body := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"\n", "\nMARK", "\nMARK en", "x", "\xff"})).Draw(t, "body"), "")
+		stream := body + marker + "rest"
+		open := func(text string) (*bufio.Reader, io.Reader) {
+			source := bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(text)), rapid.IntRange(16, 64).Draw(t, "buffer"))
+			return source, &until{source: source, marker: []byte(marker)}
+		}
+		source, reader := open(stream)
+		got, err := io.ReadAll(iotest.HalfReader(reader))
+		require.NoError(t, err)
+		assert.Equal(t, body, string(got))
+		rest, _ := io.ReadAll(source)
+		assert.Equal(t, "rest", string(rest))
+
+		_, reader = open(stream[:rapid.IntRange(0, len(body)+len(marker)-1).Draw(t, "cut")])
+		_, err = io.ReadAll(reader)
+		assert.ErrorIs(t, err, errCutOff)
+	})
+}
+
+func run(t *testing.T, r *Runner, command hpc.Command) (string, error) {
+	t.Helper()
+	var got []byte
+	err := r.Run(t.Context(), command, func(out hpc.Output) (err error) {
+		got, err = io.ReadAll(out)
+		return err
+	})
+	return string(got), err
+}
+
+func newRunner(t *testing.T, profile string) *Runner {
+	t.Helper()
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	require.NoError(t, os.WriteFile(home+"/.profile", []byte(profile), 0o600))
+	return &Runner{Transport: local.Transport{}}
+}
+
+func TestWordsStayWords(t *testing.T) {
+	const awkward = "it's $(echo run) `echo run` \"\\\n; * %s"
+	got, err := run(t, newRunner(t, ""), hpc.Command{Args: []string{"sh", "-c", `printf %s "$1$V"`, "sh", awkward}, Env: []string{"V=" + awkward}})
+	require.NoError(t, err)
+	assert.Equal(t, awkward+awkward, got)
+}
+
+func TestLoginScriptsRunOnce(t *testing.T) {
+	r := newRunner(t, `echo >>"$HOME/logins"; export KEPT=yes GONE_A=1 GONE_B=`)
+	for range 3 {
+		got, err := run(t, r, hpc.Command{Args: []string{"sh", "-c", `echo "$KEPT ${GONE_A-unset} ${GONE_B-unset}"; cat "$HOME/logins"`}, Unset: []string{"GONE_"}})
+		require.NoError(t, err)
+		assert.Equal(t, "yes unset unset\n\n", got)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	r := newRunner(t, "")
+	_, err := run(t, r, hpc.Command{Args: []string{"no-such-program"}})
+	assert.ErrorIs(t, err, hpc.ErrNotFound)
+
+	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo rows; echo 'x: error: lost' >&2"}, FailOn: "x: error:"})
+	assert.ErrorContains(t, err, "(x: error: lost)")
+
+	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo warning >&2"}, FailOn: "x: error:"})
+	assert.NoError(t, err)
+}

@@ -1,0 +1,158 @@
+package slurm
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"queuescope/pkg/hpc"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "500")
+	os.Exit(m.Run())
+}
+
+const (
+	sep = "|SEPARATOR"
+	now = 5000
+)
+
+type values = map[string]string
+
+func printed(text string) hpc.Output { return hpc.Output{Reader: strings.NewReader(text), Now: now} }
+
+// record prints one job as a command does. Later values override earlier ones.
+func record(fields []field, layers ...values) string {
+	merged := values{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	text := ""
+	for _, f := range fields {
+		text += merged[f.name] + sep
+	}
+	return text + "\n"
+}
+
+var runningInQueue = values{
+	"JobArrayID": "7", "JobID": "7", "Name": "x", "UserName": "alice", "State": "RUNNING", "Reason": "None", "PriorityLong": "10",
+	"SubmitTime": "1000", "EligibleTime": "1200", "StartTime": "2000", "EndTime": "9200", "TimeUsed": "50:00", "TimeLimit": "2:00:00",
+	"exit_code": "0", "NodeList": "n[1-2]", "NumNodes": "2", "NumCPUs": "8", "NumTasks": "4", "Sockets": "*", "tres-alloc": "cpu=8,mem=8G,node=2",
+}
+
+func queued(t *testing.T, changes values) *hpc.Job {
+	t.Helper()
+	jobs, err := parseQueue(printed(record(new(queueRow).fields(), runningInQueue, changes)), sep)
+	require.NoError(t, err)
+	require.Len(t, jobs, 1)
+	return &jobs[0]
+}
+
+func TestPlansAreNotFacts(t *testing.T) {
+	running := queued(t, nil)
+	assert.Equal(t, []any{hpc.Time(2000), hpc.Time(0), unknown}, []any{running.Start, running.End, running.ExitCode})
+	assert.Equal(t, []hpc.Number{hpc.Num(1000), hpc.Num(800), hpc.Num(4200)}, []hpc.Number{running.Wait(), running.QueueWait(), running.TimeLeft()})
+
+	pending := queued(t, values{"State": "PENDING", "StartTime": "8000", "NodeList": "", "TimeUsed": "0:00"})
+	assert.Equal(t, []any{hpc.Time(0), hpc.Time(8000), unknown}, []any{pending.Start, pending.ExpectedStart, pending.Elapsed})
+	assert.Equal(t, []hpc.Number{hpc.Num(4000), hpc.Num(3800)}, []hpc.Number{pending.Wait(), pending.QueueWait()})
+
+	for _, blocked := range []values{{"PriorityLong": "0"}, {"Reason": "DependencyNeverSatisfied"}, {"EligibleTime": "7000"}} {
+		blocked["State"] = "PENDING"
+		assert.Equal(t, unknown, queued(t, blocked).QueueWait(), blocked)
+	}
+}
+
+func TestCompletingJobKeepsItsSize(t *testing.T) {
+	job := queued(t, values{"State": "COMPLETING", "NumNodes": "1", "NumCPUs": "4", "NodeList": "n2"})
+	assert.Equal(t, []hpc.Number{hpc.Num(2), hpc.Num(8), unknown}, []hpc.Number{job.Nodes, job.CPUs, job.Failed()})
+}
+
+func TestGPUsOfASiteThatDoesNotTrackThem(t *testing.T) {
+	for want, request := range map[string]values{
+		"0 ":     {"tres-per-node": "N/A"},
+		"3 ":     {"tres-per-job": "gres:gpu:3"},
+		"4 a100": {"tres-per-node": "gpu:a100:2"},
+		"8 ":     {"tres-per-task": "cpu=2,gres/gpu=2"},
+		"12 ":    {"tres-per-socket": "gres/gpu:3", "Sockets": "2"},
+		" ":      {"tres-per-socket": "gres/gpu:3"},
+		"5 t4":   {"tres-per-node": "gres/gpu:t4:1", "tres-alloc": "cpu=8,node=2,gres/gpu=5"},
+	} {
+		job := queued(t, request)
+		assert.Equal(t, want, job.GPUs.String()+" "+job.GPUType, request)
+	}
+}
+
+func TestAccounting(t *testing.T) {
+	ended := values{
+		"JobID": "7", "JobIDRaw": "7", "JobName": "a|b\nc", "State": "COMPLETED", "Reason": "Dependency", "Submit": "1000", "Eligible": "1000",
+		"Start": "2000", "End": "3000", "ElapsedRaw": "1000", "Timelimit": "Partition_Limit", "ExitCode": "0:0", "NodeList": "n1",
+		"ReqTRES": "cpu=1,mem=1G,node=1", "AllocTRES": "cpu=2,mem=2G,node=1",
+	}
+	fields := new(accountingRow).fields()
+	jobs, err := parseAccounting(printed(record(fields, ended)+
+		record(fields, ended, values{"State": "RUNNING", "End": "Unknown"})+
+		record(fields, ended, values{"State": "OUT_OF_MEMORY", "ExitCode": "0:125"})+
+		record(fields, ended, values{"State": "CANCELLED by 123", "Start": "None", "NodeList": "None assigned", "AllocTRES": "", "JobID": "7_[3-4%2]"}),
+	), sep, true)
+	require.NoError(t, err)
+	require.Len(t, jobs, 5)
+
+	assert.Equal(t, []any{"a|b\nc", "", unknown, hpc.Num(2), hpc.Num(0)}, []any{jobs[0].Name, jobs[0].Reason, jobs[0].TimeLimit, jobs[0].CPUs, jobs[0].GPUs})
+	assert.Equal(t, unknown, jobs[1].ExitCode)
+	assert.Equal(t, hpc.Num(1), jobs[2].Failed())
+	last := jobs[4]
+	assert.Equal(t, []any{"7_4", "CANCELLED", "CANCELLED by 123", hpc.Time(0), unknown, hpc.Num(1)},
+		[]any{last.ID, last.State, last.NativeState, last.Start, last.Wait(), last.CPUs})
+}
+
+// hostile is text that tries to pass for a separator, a record's end or a record.
+var hostile = rapid.Custom(func(t *rapid.T) string {
+	pieces := rapid.OneOf(
+		rapid.SampledFrom([]string{"|", "\n", "\r\n", "\x1f", "\xff", "\xc3", sep[:len(sep)-1] + "|", sep[1:] + " ", "\n8|8|", strings.Repeat("n", 300)}),
+		rapid.String(),
+	)
+	return strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "pieces"), "")
+}).Filter(func(text string) bool { return !strings.Contains(text, sep) })
+
+func TestNoNameChangesAnotherValue(t *testing.T) {
+	clean := *queued(t, nil)
+	rapid.Check(t, func(t *rapid.T) {
+		var (
+			text string
+			want []hpc.Job
+			ends = map[int]bool{0: true}
+		)
+		for i, name := range rapid.SliceOfN(hostile, 1, 5).Draw(t, "names") {
+			id := fmt.Sprint(i + 1)
+			text += record(new(queueRow).fields(), runningInQueue, values{"Name": name, "JobArrayID": id, "JobID": id})
+			job := clean
+			job.Name, job.ID, job.RawID, job.Ref.Number = strings.ToValidUTF8(name, "\uFFFD"), id, uint64(i+1), uint64(i+1)
+			want, ends[len(text)] = append(want, job), true
+		}
+		got, err := parseQueue(hpc.Output{Reader: iotest.HalfReader(strings.NewReader(text)), Now: now}, sep)
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+
+		// A cut between two records is for the end marker to catch.
+		cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
+		_, err = parseQueue(printed(text[:cut]), sep)
+		require.Equal(t, ends[cut], err == nil, err)
+	})
+}
+
+func TestSeparatorIsNewEachTime(t *testing.T) {
+	first := newSeparator()
+	assert.NotEqual(t, first, newSeparator())
+	assert.Regexp(t, `^\|[A-Z2-7]{9}$`, newSeparator())
+}

@@ -1,0 +1,116 @@
+// Package fake has a scheduler that answers from memory, for the tests of the
+// packages above the schedulers.
+package fake
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/settings"
+)
+
+// Scheduler is an hpc.Scheduler. Change its fields only while nothing asks it.
+type Scheduler struct {
+	Info      hpc.Site
+	Queued    []hpc.Job
+	Accounted []hpc.Job
+	NodeList  []hpc.Node
+	ShareList []hpc.Share
+	Err       error
+	Delay     time.Duration
+
+	mu    sync.Mutex
+	calls []string
+}
+
+// Cluster returns a cluster with the default settings, whose SSH user is "me-" and its name.
+func (s *Scheduler) Cluster(t testing.TB, name string, change ...func(*settings.Cluster)) *cluster.Cluster {
+	config := settings.Default(name)
+	config.Login.User = "me-" + name
+	for _, apply := range change {
+		apply(&config)
+	}
+	c := cluster.New(config, func(context.Context) (hpc.Scheduler, error) { return s, nil })
+	t.Cleanup(c.Close)
+	return c
+}
+
+// Calls returns what was asked since the last call to Calls.
+func (s *Scheduler) Calls() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls := s.calls
+	s.calls = nil
+	return calls
+}
+
+func list[T any](ctx context.Context, s *Scheduler, command string, records []T, keep func(T) bool) (hpc.Listing[T], error) {
+	s.mu.Lock()
+	s.calls = append(s.calls, command)
+	s.mu.Unlock()
+	select {
+	case <-time.After(s.Delay):
+	case <-ctx.Done():
+		return hpc.Listing[T]{}, ctx.Err()
+	}
+	kept := slices.DeleteFunc(slices.Clone(records), func(record T) bool { return keep != nil && !keep(record) })
+	return hpc.Listing[T]{Records: kept, Command: command}, s.Err
+}
+
+// Site implements hpc.Scheduler.
+func (s *Scheduler) Site() hpc.Site { return s.Info }
+
+// Queue implements hpc.Scheduler.
+func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s, "queue", s.Queued, nil)
+}
+
+// QueuedJob implements hpc.Scheduler.
+func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s, "job", s.Queued, func(j hpc.Job) bool { return j.Ref.Number == number })
+}
+
+// AccountedJobs implements hpc.Scheduler.
+func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s, "accounting", s.Accounted, func(j hpc.Job) bool { return slices.Contains(numbers, j.Ref.Number) })
+}
+
+// EndedJobs implements hpc.Scheduler. Like sacct, it includes both of the span's edges.
+func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s, "ended", s.Accounted, func(j hpc.Job) bool { return s.Info.Keeps > 0 || (span.From <= j.End && j.End <= span.To) })
+}
+
+// Nodes implements hpc.Scheduler.
+func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
+	return list(ctx, s, "nodes", s.NodeList, nil)
+}
+
+// Partitions implements hpc.Scheduler.
+func (s *Scheduler) Partitions(ctx context.Context) (hpc.Listing[hpc.Partition], error) {
+	return list[hpc.Partition](ctx, s, "partitions", nil, nil)
+}
+
+// Shares implements hpc.Scheduler.
+func (s *Scheduler) Shares(ctx context.Context) (hpc.Listing[hpc.Share], error) {
+	return list(ctx, s, "shares", s.ShareList, nil)
+}
+
+// Stats implements hpc.Scheduler.
+func (s *Scheduler) Stats(ctx context.Context) (hpc.Listing[hpc.Stats], error) {
+	return list(ctx, s, "stats", []hpc.Stats{{}}, nil)
+}
+
+// Job completes a job from its id.
+func Job(id string, job hpc.Job) hpc.Job {
+	ref, err := hpc.ParseJobRef(id)
+	if err != nil {
+		panic(err)
+	}
+	job.ID, job.Ref, job.RawID, job.Seen = id, ref, ref.Number, hpc.At(time.Now())
+	return job
+}
