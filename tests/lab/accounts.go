@@ -77,6 +77,9 @@ func (l *Lab) AddAccount(name, shell string, files map[string]string) (*Account,
 	}
 	a.PrivateKey = key.Private
 	err = errors.Join(os.MkdirAll(a.Home, 0o755), a.Authorize(key.Public))
+	if prefix := SlurmPrefix(); prefix != "/usr" { // Debian's profile resets PATH
+		err = errors.Join(err, l.write(filepath.Join("home", name, ".profile"), "PATH="+prefix+"/bin:$PATH\n", 0o644))
+	}
 	for file, text := range files {
 		err = errors.Join(err, l.write(filepath.Join("home", name, file), text, 0o755))
 	}

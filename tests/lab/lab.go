@@ -20,6 +20,7 @@ import (
 type Options struct {
 	NoAccounting  bool
 	UntrackedGPUs bool     // leave GPUs out of AccountingStorageTRES, as Slurm does by default
+	Stores        bool     // have Slurm write to OpenSearch and InfluxDB too
 	Conf          []string // further lines of slurm.conf
 }
 
@@ -29,6 +30,7 @@ type Lab struct {
 	// SSH is the login node, on which Monitor has an ordinary account.
 	SSH     *Server
 	Monitor *Account
+	Stores
 
 	options Options
 	env     []string // of every program in the lab
@@ -52,7 +54,7 @@ func Start(options Options) (*Lab, error) {
 	track(l)
 	// Jobs and logins run under other user ids.
 	err = os.Chmod(dir, 0o755)
-	for _, step := range []func() error{l.setUpAccounts, l.startSlurm, l.startLoginNode} {
+	for _, step := range []func() error{l.setUpAccounts, l.startStores, l.startSlurm, l.startLoginNode} {
 		if err == nil {
 			err = step()
 		}

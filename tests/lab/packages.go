@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 var debianPackages = []string{
@@ -71,4 +72,24 @@ func program(name string) string {
 		}
 	}
 	return name
+}
+
+// RequireConda installs a package from conda-forge, once, and returns its prefix.
+// That is not in a home folder, since the lab's other users must be able to read it.
+func RequireConda(name string) (string, error) {
+	prefix := fmt.Sprintf("/var/tmp/queuescope-conda-%d/%s", os.Geteuid(), name)
+	err := os.MkdirAll(filepath.Dir(prefix), 0o755)
+	if info, _ := os.Lstat(filepath.Dir(prefix)); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return "", fmt.Errorf("%s is not a folder of yours: remove it", filepath.Dir(prefix))
+	}
+	if _, err := os.Stat(filepath.Join(prefix, "bin", name)); err == nil {
+		return prefix, nil
+	}
+	install := []string{"micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", name}
+	if _, err := exec.LookPath(install[0]); err != nil {
+		return "", fmt.Errorf("the lab needs %s from conda-forge. Install micromamba, or run this with conda in its place:\n\n  %s", name, strings.Join(install, " "))
+	}
+	fmt.Fprintln(os.Stderr, "Installing", name)
+	_, err = output(exec.Command(install[0], install[1:]...))
+	return prefix, err
 }

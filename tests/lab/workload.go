@@ -35,7 +35,7 @@ var workload = []struct {
 	{name: "killed", user: "bob", args: "-w c1 -t 10", script: "kill -9 $$", states: "FAILED"},
 	{name: "withdrawn", user: "alice", args: "-H -c 3 -t 10", then: "scancel", states: "CANCELLED"},
 	{name: "mpi", user: "alice", args: "-p long -w c[1-2] -N 2 --ntasks-per-node=2 --mem=2G -t 2-0", states: "RUNNING"},
-	{name: "train", user: "alice", args: "-p gpu -c 4 --gres=gpu:a100:2 --mem=10G", states: "RUNNING"},
+	{name: "train", user: "alice", args: "-p gpu -c 4 --gres=gpu:a100:2 --mem=10G -t UNLIMITED", states: "RUNNING"},
 	{name: "render", user: "bob", args: "-p gpu -w g2 -c 2 --gpus=t4:1 --mem-per-cpu=1500M -t 3:00:00", states: "RUNNING"},
 	{name: "sweep", user: "bob", args: "-w c1 -a 1-5%2 -t 3:00:00", states: "PENDING PENDING PENDING RUNNING RUNNING"},
 	{name: "coupled", user: "alice", args: "-w c2 -t 3:00:00 : -J coupled -A physics -p gpu -w g1 -c 2 -t 3:00:00", states: "RUNNING RUNNING"},
