@@ -26,15 +26,20 @@ linters:
           deny:
             - {pkg: queuescope/, desc: this is the bottom row}
         transports:
-          files: ["**/pkg/remote/*.go", "**/pkg/local/*.go", "**/pkg/shell/*.go", "!$test"]
+          files: ["**/pkg/remote/*.go", "**/pkg/local/*.go", "**/pkg/shell/*.go", "**/pkg/web/*.go", "!$test"]
           list-mode: lax
           allow: [queuescope/pkg/hpc, queuescope/pkg/settings]
           deny: &upwards
             - {pkg: queuescope/, desc: it is not in a row below this package}
         sources:
-          files: ["**/pkg/slurm/*.go", "!$test"]
+          files: ["**/pkg/slurm/*.go", "**/pkg/pbs/*.go", "!$test"]
           list-mode: lax
           allow: [queuescope/pkg/hpc, queuescope/pkg/settings]
+          deny: *upwards
+        stores:
+          files: ["**/pkg/jobcomp/*.go", "**/pkg/influx/*.go", "!$test"]
+          list-mode: lax
+          allow: [queuescope/pkg/hpc, queuescope/pkg/settings, queuescope/pkg/web, queuescope/pkg/slurm]
           deny: *upwards
         cluster:
           files: ["**/pkg/cluster/*.go", "!$test"]

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"queuescope/pkg/fleet"
@@ -50,11 +51,14 @@ func checklist(health fleet.Health, local bool) string {
 				line("FAILED", step, cluster.Message)
 				break
 			}
-			if step == hpc.StepScheduler {
+			if step == hpc.StepScheduler && cluster.FailedStep == "" {
 				line("ok", step, cluster.Message)
 			} else if !local {
 				line("ok", step, "")
 			}
+		}
+		if cluster.FailedStep != "" && !slices.Contains(hpc.Steps(), cluster.FailedStep) {
+			line("FAILED", cluster.FailedStep, cluster.Message)
 		}
 		for _, warning := range cluster.Warnings {
 			line("warning", "", warning)

@@ -18,6 +18,16 @@ import (
 
 var writers = map[string]func(io.Writer, *data.Frame) error{"table": WriteTable, "csv": writeCSV, "json": writeJSON}
 
+func showTimesIn(zone *time.Location, frame *data.Frame) {
+	for _, field := range frame.Fields {
+		for i := range field.Len() {
+			if t, ok := field.At(i).(*time.Time); ok && t != nil {
+				*t = t.In(zone)
+			}
+		}
+	}
+}
+
 // cells spells a frame's headings and rows. A null reaches spell as nil.
 func cells(frame *data.Frame, spell func(field *data.Field, value any) string) [][]string {
 	rows := make([][]string, frame.Rows()+1)
@@ -54,7 +64,7 @@ func readable(field *data.Field, value any) string {
 		}
 		return printable(v)
 	case time.Time:
-		return v.Local().Format(time.DateTime)
+		return v.Format(time.DateTime + " MST")
 	case float64:
 		if field.Config == nil {
 			return readableNumber(v, "")
@@ -69,6 +79,10 @@ func readableNumber(v float64, unit string) string {
 	switch {
 	case unit == "percentunit":
 		return rounded(v*100, 10) + "%"
+	case unit == "binBps":
+		return readableNumber(v, "bytes") + "/s"
+	case unit == "hertz":
+		return rounded(v/1e9, 100) + "GHz"
 	case unit == "bytes":
 		power := min(max(int(math.Log2(max(v, 1))/10), 0), 5)
 		return rounded(v/math.Exp2(float64(10*power)), 10) + []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}[power]

@@ -15,13 +15,14 @@ import (
 
 func (c console) query(ctx context.Context, args []string) error {
 	var (
-		t   target
-		now = time.Now()
-		q   = query.Query{From: now, To: now}
+		t target
+		q = query.Query{Format: "table"}
 	)
 	flags := flag.NewFlagSet("query", flag.ContinueOnError)
 	t.declare(flags)
 	declareQuery(flags, &q)
+	from := flags.String("from", "1d", "start the time range at this `time`, such as 7d (ago) or 2026-03-01")
+	to := flags.String("to", "now", "end the time range at this `time`")
 	output := flags.String("o", "table", "print a `table`, csv or json")
 	others, err := c.parse(flags, queryHelp(), args)
 	if err != nil {
@@ -31,6 +32,9 @@ func (c console) query(ctx context.Context, args []string) error {
 		return usageError{fmt.Errorf("give one dataset, not %q: a flag takes one value, in quotes if it has spaces", others)}
 	}
 	q.Dataset = cmp.Or(others...)
+	if err := readRange(&q, *from, *to); err != nil {
+		return err
+	}
 	write, ok := writers[strings.ToLower(*output)]
 	if !ok {
 		return usageError{fmt.Errorf("cannot print %q: use -o table, csv or json", *output)}
@@ -48,6 +52,7 @@ func (c console) query(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	showTimesIn(q.From.Location(), frames[0])
 	if err := write(c.out, frames[0]); err != nil {
 		return fmt.Errorf("cannot write the answer: %w", err)
 	}
@@ -69,16 +74,30 @@ func declareQuery(flags *flag.FlagSet, q *query.Query) {
 		q.Filters = append(q.Filters, filter)
 		return err
 	})
-	flags.Func("from", "look job ids up as far back as this `time`, such as 90d or 2026-03-01", func(text string) error {
-		from, ok := query.ParseTime("now-"+text, q.To)
+	flags.StringVar((*string)(&q.Step), "step", "", "divide the time range into steps of this `length`: 15m, 1h, 1d, 1w, 1M or all")
+	flags.StringVar(&q.Timezone, "timezone", "UTC", "the IANA `zone` of days, weeks and months, of -from and -to, and of the times that are printed")
+}
+
+// readRange reads -from and -to, once the time zone is known.
+func readRange(q *query.Query, from, to string) error {
+	zone, err := query.LoadZone(q.Timezone)
+	if err != nil {
+		return usageError{err}
+	}
+	now := time.Now().In(zone)
+	for text, moment := range map[*string]*time.Time{&from: &q.From, &to: &q.To} {
+		var ok bool
+		if *moment, ok = query.ParseTime("now-"+*text, now); !ok {
+			*moment, ok = query.ParseTime(*text, now)
+		}
 		if !ok {
-			from, ok = query.ParseTime(text, q.To)
+			return usageError{fmt.Errorf("cannot read the time %q: write a span such as 7d, or a date such as 2026-03-01", *text)}
 		}
-		if q.From = from; !ok {
-			return errors.New("write a span such as 7d, or a date such as 2026-03-01")
-		}
-		return nil
-	})
+	}
+	if !q.From.Before(q.To) {
+		return usageError{errors.New("-from is not before -to: give an earlier -from")}
+	}
+	return nil
 }
 
 var conditionPattern = regexp.MustCompile(`(?s)^\s*(\w+)\s*(=~|!~|!=|<=|>=|==?|<|>)\s*(.*)$`)
@@ -112,16 +131,25 @@ func briefColumns(dataset string) []string {
 func queryHelp() string {
 	var b strings.Builder
 	b.WriteString("Usage: queuescope query TARGET [DATASET] [flags]\n\n" +
-		"Without -metric, a table has a few columns, and csv and json have all.\n\nDatasets and their columns:\n")
+		"Without -metric, a table has a few columns, and csv and json have all.\n\nDatasets and their metrics:\n")
 	for _, d := range query.Schema() {
 		fmt.Fprintf(&b, "  %s: %s", d.Name, d.Help)
 		width := 80
+		var names []string
+		for _, measure := range d.Measures {
+			names = append(names, measure.Name)
+		}
 		for _, column := range d.Columns {
-			if width += len(column.Name) + 1; width > 80 {
-				b.WriteString("\n     ")
-				width = len(column.Name) + 6
+			if len(d.Measures) == 0 {
+				names = append(names, column.Name)
 			}
-			b.WriteString(" " + column.Name)
+		}
+		for _, name := range names {
+			if width += len(name) + 1; width > 80 {
+				b.WriteString("\n     ")
+				width = len(name) + 6
+			}
+			b.WriteString(" " + name)
 		}
 		b.WriteString("\n")
 	}

@@ -5,6 +5,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"queuescope/pkg/hpc"
@@ -21,6 +22,7 @@ type Cluster struct {
 	User string // the account that the scheduler is asked as
 
 	detect   func(context.Context) (hpc.Scheduler, error)
+	stores   Stores
 	lookback time.Duration
 	timeout  time.Duration
 	stop     context.CancelFunc
@@ -33,7 +35,20 @@ type Cluster struct {
 	partitions cache[whole, hpc.Listing[hpc.Partition]]
 	shares     cache[whole, hpc.Listing[hpc.Share]]
 	stats      cache[whole, hpc.Listing[hpc.Stats]]
+	ended      cache[whole, hpc.Listing[hpc.Job]]
+	aliveAt    cache[hpc.Time, hpc.Listing[hpc.Job]]
+	usage      cache[string, hpc.Listing[hpc.Job]]
+	archive    archive
 	caches     []forgetter
+
+	watch       watch
+	forerunners forerunners
+}
+
+// Stores are the servers beside the scheduler. Either may be nil.
+type Stores struct {
+	Index    hpc.Index
+	Profiler hpc.Profiler
 }
 
 // whole is the key of a cache that holds one value.
@@ -45,10 +60,13 @@ type forgetter interface {
 }
 
 // New returns a cluster that has not been asked anything yet. Close it after use.
-func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, error)) *Cluster {
+func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, error), stores Stores) *Cluster {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Cluster{Name: config.Name, User: config.Login.User, detect: detect, lookback: config.Lookback, timeout: config.Timeout, stop: stop}
-	c.caches = []forgetter{&c.scheduler, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats}
+	c := &Cluster{Name: config.Name, User: config.Login.User, detect: detect, stores: stores, lookback: config.Lookback, timeout: config.Timeout, stop: stop}
+	c.caches = []forgetter{
+		&c.scheduler, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats,
+		&c.ended, &c.aliveAt, &c.usage, &c.archive,
+	}
 	p := &policy{ctx: ctx, timeout: config.Timeout, failures: min(config.Cache, failureFor)}
 	for _, cache := range c.caches {
 		cache.init(p, config.Cache)
@@ -58,7 +76,10 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 }
 
 // Close stops the commands that are under way.
-func (c *Cluster) Close() { c.stop() }
+func (c *Cluster) Close() {
+	c.stop()
+	c.archive.drop(func(*slice) bool { return true })
+}
 
 // ForgetFailures makes the next request ask again for whatever failed.
 func (c *Cluster) ForgetFailures() {
@@ -82,15 +103,24 @@ type Origin struct {
 	Flaw error
 }
 
-func (o *Origin) add(other Origin) {
-	o.Commands = append(o.Commands, other.Commands...)
-	o.Notes = append(o.Notes, other.Notes...)
+// Add takes in the origin of a further part of the answer.
+func (o *Origin) Add(other Origin) {
+	o.Commands, o.Notes = union(o.Commands, other.Commands), union(o.Notes, other.Notes)
 	if other.Taken.Before(o.Taken) {
 		o.Taken = other.Taken
 	}
 	if o.Flaw == nil {
 		o.Flaw = other.Flaw
 	}
+}
+
+func union(texts, more []string) []string {
+	for _, text := range more {
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 // bound limits a request that may take several commands. The extra second lets a

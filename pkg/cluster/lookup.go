@@ -37,7 +37,7 @@ func (c *Cluster) Find(ctx context.Context, lookup Lookup) (Answer[hpc.Job], err
 	found := map[hpc.JobRef]*hpc.Job{}
 	open := maps.Clone(wanted)
 	for i := range answer.Records {
-		if job := &answer.Records[i]; selects(wanted, job) {
+		if job := &answer.Records[i]; job.IsAmong(wanted) {
 			found[job.Ref] = job
 			// An array's own id stays open: the queue forgets its tasks one by one.
 			delete(open, job.Ref)
@@ -47,14 +47,14 @@ func (c *Cluster) Find(ctx context.Context, lookup Lookup) (Answer[hpc.Job], err
 		}
 	}
 	if len(open) > 0 {
-		past, err := c.remembered(ctx, numbers(slices.Collect(maps.Keys(open))))
+		past, err := c.remembered(ctx, Numbers(slices.Collect(maps.Keys(open))))
 		if err != nil {
 			if len(found) == 0 {
 				return Answer[hpc.Job]{}, err
 			}
 			past.Origin = Origin{Taken: answer.Taken, Flaw: fmt.Errorf("jobs that have ended may be missing: %w", err)}
 		}
-		answer.add(past.Origin)
+		answer.Add(past.Origin)
 		for ref, job := range c.latestRuns(past.Records, wanted, lookup) {
 			found[ref] = cmp.Or(found[ref], job)
 		}
@@ -67,12 +67,8 @@ func (c *Cluster) Find(ctx context.Context, lookup Lookup) (Answer[hpc.Job], err
 	return answer, nil
 }
 
-func selects(wanted map[hpc.JobRef]bool, job *hpc.Job) bool {
-	refs := job.Refs()
-	return slices.ContainsFunc(refs[:], func(ref hpc.JobRef) bool { return wanted[ref] })
-}
-
-func numbers(refs []hpc.JobRef) []uint64 {
+// Numbers returns the distinct job numbers of refs, in order.
+func Numbers(refs []hpc.JobRef) []uint64 {
 	all := make([]uint64, len(refs))
 	for i, ref := range refs {
 		all[i] = ref.Number
@@ -84,7 +80,7 @@ func numbers(refs []hpc.JobRef) []uint64 {
 // queued returns at least the queue's records of the jobs. One job number costs
 // the scheduler next to nothing; two cost what the whole queue does.
 func (c *Cluster) queued(ctx context.Context, lookup Lookup) (Answer[hpc.Job], error) {
-	all := numbers(lookup.Refs)
+	all := Numbers(lookup.Refs)
 	if len(all) != 1 || c.queue.has(whole{}) {
 		return c.wholeQueue(ctx)
 	}
@@ -100,6 +96,14 @@ func (c *Cluster) queued(ctx context.Context, lookup Lookup) (Answer[hpc.Job], e
 
 func (c *Cluster) remembered(ctx context.Context, numbers []uint64) (Answer[hpc.Job], error) {
 	site, err := c.Site(ctx)
+	if err == nil && !site.Accounting && c.stores.Index != nil {
+		past, err := c.indexed(ctx, hpc.Selection{Span: hpc.Span{From: 1, To: forever}, Numbers: numbers})
+		answer := Answer[hpc.Job]{Origin: past.Origin}
+		for _, run := range past.Runs {
+			answer.Records = append(answer.Records, *run)
+		}
+		return answer, err
+	}
 	if err == nil && !site.Accounting {
 		return Answer[hpc.Job]{Origin: Origin{Taken: time.Now(), Notes: []string{noAccountingNote}}}, nil
 	}
@@ -119,7 +123,7 @@ func (c *Cluster) latestRuns(records []hpc.Job, wanted map[hpc.JobRef]bool, look
 		last := max(job.Submit, job.Start, job.End)
 		recent := last >= job.Seen-hpc.Time(c.lookback.Seconds())
 		inRange := last >= hpc.At(lookup.From) && job.Submit <= hpc.At(lookup.To)
-		if !selects(wanted, job) || (!recent && !inRange) {
+		if !job.IsAmong(wanted) || (!recent && !inRange) {
 			continue
 		}
 		other := latest[job.Ref]

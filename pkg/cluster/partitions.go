@@ -41,10 +41,10 @@ func (c *Cluster) Partitions(ctx context.Context, countJobs bool) (Answer[hpc.Pa
 	for i := range answer.Records {
 		byName[answer.Records[i].Name] = &answer.Records[i]
 	}
-	answer.add(nodes.Origin)
+	answer.Add(nodes.Origin)
 	addNodes(byName, nodes.Records)
 	if countJobs {
-		answer.add(jobs.Origin)
+		answer.Add(jobs.Origin)
 		addJobs(byName, jobs.Records)
 	}
 	return answer, nil

@@ -37,7 +37,7 @@ type Checkup struct {
 	Err error
 	hpc.Site
 	Jobs, Nodes, Partitions int
-	Warnings                []string
+	Stores, Warnings        []string
 }
 
 // Check tells whether the cluster answers, from snapshots where they are fresh.
@@ -61,8 +61,33 @@ func (c *Cluster) Check(ctx context.Context) Checkup {
 		Site: site, Warnings: jobs.Notes,
 		Jobs: len(jobs.Records), Nodes: len(nodes.Records), Partitions: len(partitions.Records),
 	}
-	if !site.Accounting {
+	if !site.Accounting && c.stores.Index == nil {
 		checkup.Warnings = append(checkup.Warnings, noAccountingNote)
 	}
+	c.checkSources(ctx, &checkup)
 	return checkup
+}
+
+// checkSources asks each source of history.
+func (c *Cluster) checkSources(ctx context.Context, checkup *Checkup) {
+	if checkup.Accounting && checkup.Keeps == 0 {
+		// Any job's number will do to see whether accounting answers.
+		if past, err := c.remembered(ctx, []uint64{1}); cmp.Or(err, past.Flaw) != nil {
+			checkup.Warnings = append(checkup.Warnings, "accounting does not answer: "+cmp.Or(err, past.Flaw).Error())
+		}
+	}
+	for _, source := range []struct {
+		step  hpc.Step
+		store hpc.Store
+	}{{hpc.StepElasticsearch, c.stores.Index}, {hpc.StepInflux, c.stores.Profiler}} {
+		if source.store == nil {
+			continue
+		}
+		summary, warnings, err := source.store.Check(ctx)
+		if err != nil {
+			checkup.Err = source.step.Errorf("%w", err)
+			return
+		}
+		checkup.Stores, checkup.Warnings = append(checkup.Stores, summary), append(checkup.Warnings, warnings...)
+	}
 }

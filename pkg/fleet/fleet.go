@@ -27,6 +27,7 @@ type Fleet struct {
 	Clusters []*cluster.Cluster
 
 	clients  []*remote.Client
+	stores   []interface{ Close() }
 	warnings []string
 }
 
@@ -37,14 +38,18 @@ func New(s settings.Settings) *Fleet {
 	for _, config := range s.Clusters {
 		ssh, err := sshConfig(config)
 		if err != nil {
-			f.Clusters = append(f.Clusters, cluster.New(settings.Default(config.Name), func(context.Context) (hpc.Scheduler, error) {
-				return nil, hpc.StepSettings.Errorf("%w", err)
-			}))
+			f.addBroken(config.Name, err)
 			continue
 		}
 		f.AddRemote(config, ssh)
 	}
 	return f
+}
+
+func (f *Fleet) addBroken(name string, err error) {
+	f.Clusters = append(f.Clusters, cluster.New(settings.Default(name), func(context.Context) (hpc.Scheduler, error) {
+		return nil, hpc.StepSettings.Errorf("%w", err)
+	}, cluster.Stores{}))
 }
 
 // AddRemote adds a cluster that is reached as ssh says.
@@ -57,10 +62,15 @@ func (f *Fleet) AddRemote(config settings.Cluster, ssh remote.Config) {
 
 // Add adds a cluster that is reached through transport.
 func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
+	stores, err := f.openStores(config)
+	if err != nil {
+		f.addBroken(config.Name, err)
+		return
+	}
 	runner := &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}
 	f.Clusters = append(f.Clusters, cluster.New(config, func(ctx context.Context) (hpc.Scheduler, error) {
 		return detect(ctx, runner, config)
-	}))
+	}, stores))
 }
 
 func detect(ctx context.Context, runner hpc.Runner, config settings.Cluster) (hpc.Scheduler, error) {
@@ -85,5 +95,8 @@ func (f *Fleet) Close() {
 	}
 	for _, client := range f.clients {
 		client.Close()
+	}
+	for _, store := range f.stores {
+		store.Close()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"queuescope/pkg/cluster"
@@ -60,8 +61,9 @@ func describe(name string, checkup cluster.Checkup) ClusterHealth {
 		key, _ := errors.AsType[*remote.HostKeyError](err)
 		return ClusterHealth{Name: name, FailedStep: hpc.FailedStep(err), Message: err.Error(), HostKey: key}
 	}
-	return ClusterHealth{Name: name, Warnings: checkup.Warnings, Message: fmt.Sprintf("%s %s, %s, %s, %s", checkup.Scheduler, checkup.Version,
-		counted(checkup.Jobs, "job"), counted(checkup.Nodes, "node"), counted(checkup.Partitions, "partition"))}
+	found := fmt.Sprintf("%s %s, %s, %s, %s", checkup.Scheduler, checkup.Version,
+		counted(checkup.Jobs, "job"), counted(checkup.Nodes, "node"), counted(checkup.Partitions, "partition"))
+	return ClusterHealth{Name: name, Warnings: checkup.Warnings, Message: strings.Join(append([]string{found}, checkup.Stores...), "; ")}
 }
 
 func counted(n int, noun string) string {

@@ -16,6 +16,10 @@ const (
 	StepHostKey    Step = "host key"
 	StepLogin      Step = "login"
 	StepScheduler  Step = "scheduler"
+
+	// These come last, on a cluster that has such a store.
+	StepElasticsearch Step = "Elasticsearch"
+	StepInflux        Step = "InfluxDB"
 )
 
 // Steps returns the steps in the order in which they are taken.

@@ -57,6 +57,12 @@ func (j *Job) Refs() [3]JobRef {
 	return [3]JobRef{j.Ref, {Number: j.Ref.Number}, {Number: j.RawID}}
 }
 
+// IsAmong reports whether any of the ids selects the job.
+func (j *Job) IsAmong(ids map[JobRef]bool) bool {
+	refs := j.Refs()
+	return ids[refs[0]] || ids[refs[1]] || ids[refs[2]]
+}
+
 // Ended reports whether the job is in a final state, or is a run that a requeue has ended.
 func (j *Job) Ended() bool {
 	_, final := endStates[j.State]

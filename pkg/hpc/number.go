@@ -70,6 +70,9 @@ func (t Time) Number() Number {
 	return Num(t)
 }
 
+// UTC spells the time, for a message.
+func (t Time) UTC() string { return time.Unix(int64(t), 0).UTC().Format(time.RFC3339) }
+
 // Since returns the seconds from start to t. It is never negative, because a
 // cluster's machines may disagree about the time by a little.
 func (t Time) Since(start Time) Number {

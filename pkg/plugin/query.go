@@ -29,7 +29,7 @@ func (d *Datasource) answer(ctx context.Context, asked concurrent.Query) backend
 	if q.Dataset == "" {
 		q.Dataset = asked.DataQuery.QueryType
 	}
-	q.From, q.To = asked.DataQuery.TimeRange.From, asked.DataQuery.TimeRange.To
+	q.From, q.To, q.Interval = asked.DataQuery.TimeRange.From, asked.DataQuery.TimeRange.To, asked.DataQuery.Interval
 
 	frames, err := query.Run(ctx, q, d.fleet.Clusters)
 	if _, invalid := errors.AsType[query.InvalidError](err); invalid {

@@ -7,11 +7,13 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// aggregate reduces a column's known values, of which there is at least one.
+// aggregate reduces a column's known values, of which there is at least one. They
+// come from count records, since one value may be a bundle's total.
 type aggregate struct {
 	name    string
 	ofTimes bool // whether it makes sense of times too
-	reduce  func(values []float64) float64
+	needs   need
+	reduce  func(values []float64, count float64) float64
 }
 
 // Two aggregates are not in this table, since they do not reduce numbers.
@@ -20,15 +22,24 @@ const (
 	distinct = "distinct"
 )
 
+// need is what an aggregate must know of a column.
+type need uint8
+
+const (
+	theTotal  need = iota
+	eachValue      // but not how often it occurs
+	eachRecord
+)
+
 var aggregates = []aggregate{
-	{"sum", false, sum},
-	{"avg", true, func(values []float64) float64 { return sum(values) / float64(len(values)) }},
-	{"min", true, slices.Min[[]float64]},
-	{"max", true, slices.Max[[]float64]},
-	{"p50", true, percentile(0.50)},
-	{"p90", true, percentile(0.90)},
-	{"p95", true, percentile(0.95)},
-	{"p99", true, percentile(0.99)},
+	{"sum", false, theTotal, func(values []float64, _ float64) float64 { return sum(values) }},
+	{"avg", true, theTotal, func(values []float64, count float64) float64 { return sum(values) / count }},
+	{"min", true, eachValue, func(values []float64, _ float64) float64 { return slices.Min(values) }},
+	{"max", true, eachValue, func(values []float64, _ float64) float64 { return slices.Max(values) }},
+	{"p50", true, eachRecord, percentile(0.50)},
+	{"p90", true, eachRecord, percentile(0.90)},
+	{"p95", true, eachRecord, percentile(0.95)},
+	{"p99", true, eachRecord, percentile(0.99)},
 }
 
 // aggregatesOf names the aggregates that apply to a column.
@@ -51,8 +62,8 @@ func sum(values []float64) float64 {
 }
 
 // percentile interpolates linearly between the two nearest ranks.
-func percentile(fraction float64) func([]float64) float64 {
-	return func(values []float64) float64 {
+func percentile(fraction float64) func([]float64, float64) float64 {
+	return func(values []float64, _ float64) float64 {
 		slices.Sort(values)
 		whole, part := math.Modf(fraction * float64(len(values)-1))
 		below := int(whole)
@@ -63,19 +74,31 @@ func percentile(fraction float64) func([]float64) float64 {
 
 // apply skips nulls. Rows that are all null give null; only no rows at all sum to 0.
 func (a aggregate) apply(c *column, rows []row) hpc.Number {
-	values := make([]float64, 0, len(rows))
+	values, count := make([]float64, 0, len(rows)), 0.0
 	for _, r := range rows {
-		if n := c.number(r); n.Known() {
-			values = append(values, n.Float())
+		n := c.number(r)
+		if r.bundle != nil && a.needs == theTotal {
+			n = r.bundle.Totals[c.name].Or(hpc.Num(n.Float() * r.bundle.Count))
+		}
+		if n.Known() {
+			values, count = append(values, n.Float()), count+r.count()
 		}
 	}
 	switch {
 	case len(values) > 0:
-		return hpc.Num(a.reduce(values))
+		return hpc.Num(a.reduce(values, count))
 	case len(rows) == 0 && a.name == "sum":
 		return hpc.Num(0)
 	}
 	return hpc.Number{}
+}
+
+func countRows(rows []row) hpc.Number {
+	total := 0.0
+	for _, r := range rows {
+		total += r.count()
+	}
+	return hpc.Num(total)
 }
 
 func countDistinct(c *column, rows []row) hpc.Number {

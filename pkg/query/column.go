@@ -23,6 +23,8 @@ const (
 	size    unit = "bytes"
 	ratio   unit = "ratio"
 	hours   unit = "hours"
+	hertz   unit = "hertz"
+	rate    unit = "bytes a second"
 	cpus    unit = "CPUs"
 	gpus    unit = "GPUs"
 	nodes   unit = "nodes"
@@ -37,6 +39,10 @@ func (u unit) grafana() string {
 		return "s"
 	case size:
 		return "bytes"
+	case hertz:
+		return "hertz"
+	case rate:
+		return "binBps"
 	case ratio:
 		return "percentunit"
 	default:
@@ -55,6 +61,17 @@ type heading struct {
 type row struct {
 	cluster *cluster.Cluster
 	record  any
+	bundle  *hpc.Bundle // if the record stands for several runs
+}
+
+func (r row) job() *hpc.Job { return r.record.(*hpc.Job) }
+
+// count returns how many records the row stands for.
+func (r row) count() float64 {
+	if r.bundle != nil {
+		return r.bundle.Count
+	}
+	return 1
 }
 
 // column is an entry in the catalogue. Frames, filters, the editor's menus, the

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
 	"queuescope/pkg/settings"
 )
 
 // datasets is the catalogue. The first is the default.
-var datasets = []*dataset{jobsDataset, partitionsDataset, nodesDataset, fairshareDataset, schedulerDataset}
+var datasets = []*dataset{jobsDataset, historyDataset, timelineDataset, profileDataset, partitionsDataset, nodesDataset, fairshareDataset, schedulerDataset}
 
 // dataset is a kind of row.
 type dataset struct {
@@ -20,27 +21,44 @@ type dataset struct {
 	subkey     string   // joins the key where some row has a value in it
 	brief      []string // the columns that fit a terminal
 	limit      int      // of rows, if not defaultRows
+	counts     unit     // what its rows are, where columns count the same
 	takesIDs   bool
+	needsIDs   bool
+	ofPast     bool // whether its rows are those of the time range
 
 	columns []*column
-	load    func(ctx context.Context, c *cluster.Cluster, p *plan) ([]row, cluster.Origin, error)
+	// measures, if there are any, are its metrics. Its columns then only filter and group.
+	measures []*measure
+	load     func(ctx context.Context, c *cluster.Cluster, p *plan) (part, error)
+}
+
+// part is one cluster's share of an answer.
+type part struct {
+	rows   []row
+	origin cluster.Origin
+	since  hpc.Time // if set, the time before which rows are missing
+}
+
+func catalogue[T any](columns []columnOf[T]) []*column {
+	all := []*column{hpcColumn}
+	for _, c := range columns {
+		all = append(all, c.column)
+	}
+	return all
 }
 
 // define completes a dataset whose records are of type T.
 func define[T any](
 	d dataset, load func(context.Context, *cluster.Cluster, *plan) (cluster.Answer[T], error), columns ...columnOf[T],
 ) *dataset {
-	d.columns = []*column{hpcColumn}
-	for _, c := range columns {
-		d.columns = append(d.columns, c.column)
-	}
-	d.load = func(ctx context.Context, c *cluster.Cluster, p *plan) ([]row, cluster.Origin, error) {
+	d.columns = catalogue(columns)
+	d.load = func(ctx context.Context, c *cluster.Cluster, p *plan) (part, error) {
 		answer, err := load(ctx, c, p)
 		rows := make([]row, len(answer.Records))
 		for i := range rows {
-			rows[i] = row{c, &answer.Records[i]}
+			rows[i] = row{cluster: c, record: &answer.Records[i]}
 		}
-		return rows, answer.Origin, err
+		return part{rows: rows, origin: answer.Origin}, err
 	}
 	return &d
 }

@@ -35,7 +35,8 @@ func (c *column) cells(to []cell, r row) []cell {
 // field is a column of an answer. Its values are computed when they are read.
 type field struct {
 	heading
-	at func(index int) cell
+	at     func(index int) cell
+	course func(index int) []hpc.Number // if it is a metric over time
 }
 
 // table is an answer before it takes a format.
@@ -46,9 +47,9 @@ type table struct {
 	order   []int // the rows' indexes, sorted
 }
 
-func (p *plan) evaluate(rows []row) *table {
-	for _, test := range p.filters {
-		rows = slices.DeleteFunc(rows, func(r row) bool { return !test(r) })
+func (p *plan) evaluate(rows []row) (*table, error) {
+	for _, f := range p.filters {
+		rows = slices.DeleteFunc(rows, func(r row) bool { return !f.test(r) && (!r.isNode() || describesNodes(f.column)) })
 	}
 	t := &table{name: p.dataset.name}
 	var (
@@ -60,11 +61,18 @@ func (p *plan) evaluate(rows []row) *table {
 		length, fieldOf = len(groups), func(m metric) field { return p.groupField(groups, m) }
 	} else {
 		length, fieldOf = len(rows), func(m metric) field {
-			return field{m.heading, func(i int) cell { return m.column.cell(rows[i]) }}
+			return field{heading: m.heading, at: func(i int) cell { return m.column.cell(rows[i]) }}
 		}
 	}
 
 	keys := p.keys(rows)
+	if p.overTime && p.format == formatTable {
+		var err error
+		if length, fieldOf, err = p.unfold(length, fieldOf); err != nil {
+			return nil, err
+		}
+		keys = append([]*column{timeColumn}, keys...)
+	}
 	for _, c := range keys {
 		t.keys = append(t.keys, fieldOf(metric{heading: c.heading, column: c}))
 	}
@@ -85,7 +93,7 @@ func (p *plan) evaluate(rows []row) *table {
 		}
 	}
 	t.order = sortRows(length, order)
-	return t
+	return t, nil
 }
 
 func (p *plan) keys(rows []row) []*column {
@@ -147,9 +155,12 @@ func (p *plan) group(rows []row) []group {
 }
 
 func (p *plan) groupField(groups []group, m metric) field {
+	if m.column == nil && p.overTime {
+		return p.courseField(groups, m)
+	}
 	if m.reduce != nil {
-		return field{m.heading, func(i int) cell { return cell{number: m.reduce(groups[i].rows)} }}
+		return field{heading: m.heading, at: func(i int) cell { return cell{number: m.reduce(groups[i].rows)} }}
 	}
 	position := slices.Index(p.groupBy, m.column)
-	return field{m.heading, func(i int) cell { return groups[i].key[position] }}
+	return field{heading: m.heading, at: func(i int) cell { return groups[i].key[position] }}
 }

@@ -17,6 +17,13 @@ const maxPattern = 10_000
 
 type predicate func(row) bool
 
+// filter is a Filter that was checked against the catalogue.
+type filter struct {
+	column *column
+	test   predicate // nil if everything passes
+	equals []string  // the values, if the column's text must be one of them
+}
+
 // operators maps each spelling to the test that it makes, and whether it negates that.
 var operators = map[string]struct {
 	build   func(c *column, values []string) (predicate, error)
@@ -31,28 +38,31 @@ var operators = map[string]struct {
 	">=": {ordered(func(order int) bool { return order >= 0 }), false},
 }
 
-// parseFilter returns nil for a filter that matches everything.
-func (p *plan) parseFilter(f Filter) (predicate, error) {
+func (p *plan) parseFilter(f Filter) (filter, error) {
 	values := f.Values
 	if len(values) == 0 {
 		values = f.Value
 	}
 	if len(values) == 0 || slices.Contains(values, all) {
-		return nil, nil
+		return filter{}, nil
 	}
 	c, err := p.use(f.Key)
 	if err != nil {
-		return nil, err
+		return filter{}, err
 	}
-	operator, ok := operators[strings.TrimSpace(f.Operator)]
+	spelled := strings.TrimSpace(f.Operator)
+	operator, ok := operators[spelled]
 	if !ok {
-		return nil, fmt.Errorf("the filter on %s has the operator %.20q: use =, !=, =~, !~, <, <=, > or >=", c.name, f.Operator)
+		return filter{}, fmt.Errorf("the filter on %s has the operator %.20q: use =, !=, =~, !~, <, <=, > or >=", c.name, f.Operator)
 	}
 	test, err := operator.build(c, values)
-	if err != nil || !operator.negated {
-		return test, err
+	parsed := filter{column: c, test: test}
+	if operator.negated {
+		parsed.test = func(r row) bool { return !test(r) }
+	} else if strings.Trim(spelled, "=|") == "" && c.kind == textKind && !c.list {
+		parsed.equals = values
 	}
-	return func(r row) bool { return !test(r) }, nil
+	return parsed, err
 }
 
 // anyText passes a row if its text does, or any of its names if it is a list.

@@ -65,14 +65,21 @@ func (f field) label(index int) string {
 type sample struct {
 	index  int
 	metric *field
-	value  hpc.Number
+}
+
+// values has one number, or one for each step.
+func (s sample) values() []hpc.Number {
+	if s.metric.course != nil {
+		return s.metric.course(s.index)
+	}
+	return []hpc.Number{s.metric.at(s.index).number}
 }
 
 func (t *table) samples() []sample {
 	samples := make([]sample, 0, len(t.order)*len(t.metrics))
 	for _, index := range t.order {
 		for m := range t.metrics {
-			samples = append(samples, sample{index, &t.metrics[m], t.metrics[m].at(index).number})
+			samples = append(samples, sample{index, &t.metrics[m]})
 		}
 	}
 	return samples
@@ -91,8 +98,15 @@ func (t *table) labels() (names []string, spell []func(sample) string) {
 
 // numericFrame has no nulls, and one number column: alerting accepts nothing else.
 func (t *table) numericFrame(limit int, report *report) *data.Frame {
-	samples := slices.DeleteFunc(t.samples(), func(s sample) bool { return !s.value.Known() })
-	samples = samples[:report.cut(len(samples), limit, "rows")]
+	var samples []sample
+	numbers := []float64{}
+	for _, s := range t.samples() {
+		if value := s.metric.at(s.index).number; value.Known() {
+			samples, numbers = append(samples, s), append(numbers, value.Float())
+		}
+	}
+	kept := report.cut(len(samples), limit, "rows")
+	samples, numbers = samples[:kept], numbers[:kept]
 
 	frame := data.NewFrame(t.name).SetMeta(&data.FrameMeta{Type: data.FrameTypeNumericLong, TypeVersion: dataPlane})
 	names, spell := t.labels()
@@ -103,10 +117,6 @@ func (t *table) numericFrame(limit int, report *report) *data.Frame {
 		}
 		frame.Fields = append(frame.Fields, data.NewField(name, nil, texts))
 	}
-	numbers := make([]float64, len(samples))
-	for i, s := range samples {
-		numbers[i] = s.value.Float()
-	}
 	value := data.NewField("value", nil, numbers)
 	if !slices.ContainsFunc(t.metrics, func(f field) bool { return f.unit.grafana() != t.metrics[0].unit.grafana() }) {
 		value.Config = &data.FieldConfig{Unit: t.metrics[0].unit.grafana()}
@@ -115,8 +125,8 @@ func (t *table) numericFrame(limit int, report *report) *data.Frame {
 	return frame
 }
 
-// seriesFrames gives each sample a series of one point.
-func (t *table) seriesFrames(at time.Time, limit int, report *report) data.Frames {
+// seriesFrames gives each sample a series.
+func (t *table) seriesFrames(times []time.Time, limit int, report *report) data.Frames {
 	newFrame := func(fields ...*data.Field) *data.Frame {
 		return data.NewFrame(t.name, fields...).SetMeta(&data.FrameMeta{Type: data.FrameTypeTimeSeriesMulti, TypeVersion: dataPlane})
 	}
@@ -132,15 +142,17 @@ func (t *table) seriesFrames(at time.Time, limit int, report *report) data.Frame
 			labels[name] = spell[l](s)
 			legend = append(legend, cmp.Or(labels[name], "(no "+name+")"))
 		}
-		var point *float64
-		if s.value.Known() {
-			point = new(s.value.Float())
+		points := make([]*float64, len(times))
+		for i, value := range s.values() {
+			if value.Known() {
+				points[i] = new(value.Float())
+			}
 		}
 		config := s.metric.config()
 		config.DisplayNameFromDS = cmp.Or(strings.Join(legend, " "), s.metric.name)
 		frames = append(frames, newFrame(
-			data.NewField("time", nil, []time.Time{at}),
-			data.NewField(s.metric.name, labels, []*float64{point}).SetConfig(config),
+			data.NewField("time", nil, times),
+			data.NewField(s.metric.name, labels, points).SetConfig(config),
 		))
 	}
 	return frames

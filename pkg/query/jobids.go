@@ -16,6 +16,7 @@ const maxJobIDs = 5000
 type jobIDs struct {
 	refs    []hpc.JobRef
 	spelled []string
+	set     map[hpc.JobRef]bool
 }
 
 // parseJobIDs returns nil if the query is not narrowed to some jobs. Entries that
@@ -24,7 +25,7 @@ func parseJobIDs(entries []string) (*jobIDs, error) {
 	if len(entries) == 0 || slices.Contains(entries, all) {
 		return nil, nil
 	}
-	ids := &jobIDs{}
+	ids := &jobIDs{set: map[hpc.JobRef]bool{}}
 	for id := range strings.FieldsFuncSeq(strings.Join(entries, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		ref, err := hpc.ParseJobRef(id)
 		if err != nil {
@@ -33,7 +34,7 @@ func parseJobIDs(entries []string) (*jobIDs, error) {
 		if len(ids.refs) == maxJobIDs {
 			return nil, fmt.Errorf("there are more than %d job ids: name an array by its own id, or use a filter", maxJobIDs)
 		}
-		ids.refs, ids.spelled = append(ids.refs, ref), append(ids.spelled, id)
+		ids.refs, ids.spelled, ids.set[ref] = append(ids.refs, ref), append(ids.spelled, id), true
 	}
 	return ids, nil
 }
@@ -42,7 +43,7 @@ func parseJobIDs(entries []string) (*jobIDs, error) {
 func (ids *jobIDs) unknown(rows []row) string {
 	seen := map[hpc.JobRef]bool{}
 	for _, r := range rows {
-		for _, ref := range r.record.(*hpc.Job).Refs() {
+		for _, ref := range r.job().Refs() {
 			seen[ref] = true
 		}
 	}

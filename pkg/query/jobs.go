@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"queuescope/pkg/cluster"
@@ -13,14 +14,23 @@ var jobsDataset = define(dataset{
 	help:     "A job that has not ended. With job ids, those jobs, ended or not.",
 	key:      []string{"job_id"},
 	brief:    []string{"name", "user", "partition", "state", "reason", "cpus", "gpus", "memory", "wait", "elapsed", "node_list"},
+	counts:   jobs,
 	takesIDs: true,
 }, loadJobs, jobColumns...)
 
-func loadJobs(ctx context.Context, c *cluster.Cluster, p *plan) (cluster.Answer[hpc.Job], error) {
+func loadJobs(ctx context.Context, c *cluster.Cluster, p *plan) (answer cluster.Answer[hpc.Job], err error) {
 	if p.ids == nil {
-		return c.Jobs(ctx)
+		answer, err = c.Jobs(ctx)
+	} else {
+		answer, err = c.Find(ctx, cluster.Lookup{Refs: p.ids.refs, From: p.from, To: p.to, Positions: p.uses["queue_position"]})
 	}
-	return c.Find(ctx, cluster.Lookup{Refs: p.ids.refs, From: p.from, To: p.to, Positions: p.uses["queue_position"]})
+	if err != nil || !p.needsUsage {
+		return answer, err
+	}
+	// Usage is asked only of the jobs that the other filters keep.
+	return c.WithUsage(ctx, answer, func(job *hpc.Job) bool {
+		return !slices.ContainsFunc(p.filters, func(f filter) bool { return !f.column.usage && !f.test(row{cluster: c, record: job}) })
+	})
 }
 
 var jobColumns = []columnOf[hpc.Job]{

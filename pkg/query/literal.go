@@ -26,7 +26,7 @@ func parseLiteral(c *column, text string) (hpc.Number, error) {
 		return hpc.Number{}, nil
 	case c.kind == timeKind:
 		n, example = hpc.Number{}, "now-2h, 2026-03-01 or 2026-03-01T12:00:00Z"
-		if t, ok := ParseTime(text, time.Now()); ok {
+		if t, ok := ParseTime(text, time.Now().UTC()); ok {
 			n = hpc.Num(t.Unix())
 		}
 	case c.unit == seconds:
@@ -72,8 +72,8 @@ func parseSize(text string) hpc.Number {
 	return hpc.Num(parseFloat(m[1]).Float() * float64(uint64(1)<<(10*power)))
 }
 
-// ParseTime reads now, now-2h, now+2h, a date or time (UTC unless it has an
-// offset), or the seconds or milliseconds since 1970.
+// ParseTime reads now, now-2h, now+2h, a date or time (in now's zone unless it
+// has an offset), or the seconds or milliseconds since 1970. The result is in now's zone.
 func ParseTime(text string, now time.Time) (time.Time, bool) {
 	if offset, relative := strings.CutPrefix(text, "now"); relative {
 		if offset == "" {
@@ -81,17 +81,17 @@ func ParseTime(text string, now time.Time) (time.Time, bool) {
 		}
 		sign := map[byte]float64{'+': 1, '-': -1}[offset[0]]
 		span := parseDuration(offset[1:])
-		return time.Unix(now.Unix()+int64(sign*span.Float()), 0), sign != 0 && span.Float() < 1e11
+		return time.Unix(now.Unix()+int64(sign*span.Float()), 0).In(now.Location()), sign != 0 && span.Float() < 1e11
 	}
 	if epoch, err := strconv.ParseInt(text, 10, 64); err == nil {
 		if epoch > 1e11 { // as seconds, that would be after the year 5000
-			return time.UnixMilli(epoch), true
+			return time.UnixMilli(epoch).In(now.Location()), true
 		}
-		return time.Unix(epoch, 0), true
+		return time.Unix(epoch, 0).In(now.Location()), true
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
+		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return t.In(now.Location()), true
 		}
 	}
 	return time.Time{}, false

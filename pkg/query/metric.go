@@ -9,11 +9,13 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// metric is a column, an aggregate, or the quotient of two of a kind.
+// metric is a column, an aggregate, a measure, or the quotient of two of a kind.
+// It has one of column, reduce and course.
 type metric struct {
 	heading
-	column *column                // unless it aggregates
-	reduce func([]row) hpc.Number // if it does
+	column *column
+	reduce func([]row) hpc.Number
+	course course
 }
 
 var callPattern = regexp.MustCompile(`^(\w+)\s*\((.*)\)$`)
@@ -38,9 +40,12 @@ func (p *plan) parseMetric(spelled string) (metric, error) {
 
 func (p *plan) parseTerm(term string) (metric, error) {
 	term = strings.ToLower(strings.TrimSpace(term))
+	if p.dataset.measures != nil {
+		return p.parseMeasure(term)
+	}
 	if term == count {
-		h := heading{name: count, help: "The number of rows.", kind: numberKind, unit: unit(p.dataset.name)}
-		return metric{heading: h, reduce: func(rows []row) hpc.Number { return hpc.Num(len(rows)) }}, nil
+		h := heading{name: count, help: "The number of rows.", kind: numberKind, unit: p.dataset.counts}
+		return metric{heading: h, reduce: countRows}, nil
 	}
 	call := callPattern.FindStringSubmatch(term)
 	if call == nil {
@@ -55,7 +60,7 @@ func (p *plan) parseTerm(term string) (metric, error) {
 	if function == count {
 		return metric{}, fmt.Errorf("cannot read the metric %.60q: write count for the rows, or distinct(x) for a column's values", term)
 	}
-	c, err := p.use(call[2])
+	c, err := p.fill(call[2])
 	if err != nil {
 		return metric{}, err
 	}
@@ -65,11 +70,19 @@ func (p *plan) parseTerm(term string) (metric, error) {
 	m := metric{heading: c.heading}
 	m.name = term
 	if function == distinct {
-		m.kind, m.unit = numberKind, plain
+		m.kind, m.unit, p.exact[c.name] = numberKind, plain, true
 		m.reduce = func(rows []row) hpc.Number { return countDistinct(c, rows) }
 		return m, nil
 	}
 	a := aggregates[slices.IndexFunc(aggregates, func(a aggregate) bool { return a.name == function })]
+	switch a.needs {
+	case theTotal:
+		p.summed[c.name] = true
+	case eachValue:
+		p.exact[c.name] = true
+	case eachRecord:
+		p.needsRuns = true
+	}
 	m.reduce = func(rows []row) hpc.Number { return a.apply(c, rows) }
 	return m, nil
 }
@@ -83,6 +96,8 @@ func divide(a, b metric) (metric, error) {
 	m := metric{heading: heading{kind: numberKind, unit: quotientUnit(a.unit, b.unit)}}
 	// Division by 0 gives an infinity or NaN, and Num makes null of both.
 	switch {
+	case a.course != nil:
+		m.course = divideCourses(a.course, b.course)
 	case a.reduce != nil && b.reduce != nil:
 		m.reduce = func(rows []row) hpc.Number { return hpc.Num(a.reduce(rows).Float() / b.reduce(rows).Float()) }
 	case a.column != nil && b.column != nil:

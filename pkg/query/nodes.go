@@ -8,11 +8,12 @@ import (
 )
 
 var nodesDataset = define(dataset{
-	name:  "nodes",
-	help:  "A node, once, whatever its partitions.",
-	key:   []string{"node"},
-	brief: []string{"state", "partition", "cpus_idle", "cpus_total", "gpus_idle", "gpus_total", "gpu_type", "memory_idle", "reason"},
-	limit: 10_000,
+	name:   "nodes",
+	help:   "A node, once, whatever its partitions.",
+	key:    []string{"node"},
+	brief:  []string{"state", "partition", "cpus_idle", "cpus_total", "gpus_idle", "gpus_total", "gpu_type", "memory_idle", "reason"},
+	limit:  10_000,
+	counts: nodes,
 }, loadNodes, append(nodeColumns, capacityColumns(func(n *hpc.Node) *hpc.Capacity { return &n.Capacity })...)...)
 
 func loadNodes(ctx context.Context, c *cluster.Cluster, _ *plan) (cluster.Answer[hpc.Node], error) {

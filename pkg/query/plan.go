@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
 )
 
 // The formats of an answer.
@@ -27,14 +30,28 @@ type plan struct {
 	format   string
 	ids      *jobIDs
 	from, to time.Time
-	filters  []predicate
+	filters  []filter
 	groupBy  []*column
 	metrics  []metric
-	grouped  bool // whether an answer's row is a group of records
+	grouped  bool   // whether an answer's row is a group of records
+	steps    *steps // of a dataset of the past
+	overTime bool   // whether a group has a value for each step
 	order    []sortKey
-	limit    int             // 0 for none
-	uses     map[string]bool // the columns that must be filled
+	limit    int // 0 for none
 	notes    []string
+	demands
+
+	since map[*cluster.Cluster]hpc.Time // as the parts that were loaded have it
+}
+
+// demands is what a query needs of its sources.
+type demands struct {
+	uses       map[string]bool // the columns that must be filled
+	exact      map[string]bool // those whose values matter
+	summed     map[string]bool // those whose total does
+	measures   []*measure
+	needsRuns  bool // whether no bundle will do
+	needsUsage bool
 }
 
 type sortKey struct {
@@ -47,20 +64,30 @@ func compile(q Query) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{dataset: d, from: q.From, to: q.To, uses: map[string]bool{}}
-	for _, step := range []func(Query) error{p.readFormat, p.readIDs, p.readFilters, p.readGroups, p.readMetrics, p.readSort, p.readLimit} {
-		if err := step(q); err != nil {
+	p := &plan{dataset: d, from: q.From, to: q.To, since: map[*cluster.Cluster]hpc.Time{}}
+	p.demands = demands{uses: map[string]bool{}, exact: map[string]bool{}, summed: map[string]bool{}}
+	for _, read := range []func(Query) error{p.readFormat, p.readIDs, p.readFilters, p.readGroups, p.readMetrics, p.readSteps, p.readSort, p.readLimit} {
+		if err := read(q); err != nil {
 			return nil, err
 		}
 	}
 	return p, nil
 }
 
-// use looks up a column, and notes that the query needs it.
-func (p *plan) use(name string) (*column, error) {
+// fill looks up a column, and notes that it must be filled.
+func (p *plan) fill(name string) (*column, error) {
 	c, err := p.dataset.find(name)
 	if err == nil {
-		p.uses[c.name] = true
+		p.uses[c.name], p.needsUsage = true, p.needsUsage || c.usage
+	}
+	return c, err
+}
+
+// use is fill for a column whose values matter.
+func (p *plan) use(name string) (*column, error) {
+	c, err := p.fill(name)
+	if err == nil {
+		p.exact[c.name] = true
 	}
 	return c, err
 }
@@ -77,7 +104,11 @@ func items(entries []string) []string {
 }
 
 func (p *plan) readFormat(q Query) error {
-	p.format = cmp.Or(strings.ToLower(strings.TrimSpace(q.Format)), formatTable)
+	usual := formatTable
+	if p.dataset.measures != nil {
+		usual = formatTimeSeries
+	}
+	p.format = cmp.Or(strings.ToLower(strings.TrimSpace(q.Format)), usual)
 	if !slices.Contains([]string{formatTable, formatNumeric, formatTimeSeries}, p.format) {
 		return fmt.Errorf("there is no format %.60q: choose table, numeric or timeseries", q.Format)
 	}
@@ -86,6 +117,9 @@ func (p *plan) readFormat(q Query) error {
 
 func (p *plan) readIDs(q Query) error {
 	ids, err := parseJobIDs(q.JobIDs)
+	if p.dataset.needsIDs && ids == nil && err == nil {
+		return fmt.Errorf("%s needs job ids: give at least one", p.dataset.name)
+	}
 	if p.dataset.takesIDs {
 		p.ids = ids
 	} else if ids != nil && len(ids.refs) > 0 {
@@ -96,19 +130,23 @@ func (p *plan) readIDs(q Query) error {
 
 func (p *plan) readFilters(q Query) error {
 	for _, f := range q.Filters {
-		test, err := p.parseFilter(f)
+		parsed, err := p.parseFilter(f)
 		if err != nil {
 			return err
 		}
-		if test != nil {
-			p.filters = append(p.filters, test)
+		if parsed.test != nil {
+			p.filters = append(p.filters, parsed)
 		}
 	}
 	return nil
 }
 
 func (p *plan) readGroups(q Query) error {
-	for _, name := range items(q.GroupBy) {
+	names := items(q.GroupBy)
+	if p.dataset.needsIDs { // jobs are never added up
+		names = slices.Concat([]string{hpcColumn.name}, p.dataset.key, names)
+	}
+	for _, name := range names {
 		c, err := p.use(name)
 		if err != nil {
 			return err
@@ -124,6 +162,8 @@ func (p *plan) readMetrics(q Query) error {
 	spelled := items(q.Metrics)
 	switch {
 	case len(spelled) > 0:
+	case p.dataset.measures != nil:
+		spelled = p.dataset.brief
 	case len(p.groupBy) > 0 || p.format != formatTable:
 		spelled = []string{count}
 	default:
@@ -133,17 +173,17 @@ func (p *plan) readMetrics(q Query) error {
 			}
 		}
 	}
-	p.grouped = len(p.groupBy) > 0
+	p.grouped = len(p.groupBy) > 0 || (p.dataset.ofPast && p.format == formatTimeSeries)
 	for _, text := range spelled {
 		m, err := p.parseMetric(text)
 		if err != nil {
 			return err
 		}
-		p.metrics, p.grouped = append(p.metrics, m), p.grouped || m.reduce != nil
+		p.metrics, p.grouped = append(p.metrics, m), p.grouped || m.column == nil
 	}
 	for _, m := range p.metrics {
 		switch {
-		case p.grouped && m.reduce == nil:
+		case p.grouped && m.column != nil:
 			return bareColumnError(m)
 		case p.format != formatTable && m.kind == textKind:
 			return fmt.Errorf("the %s format needs numbers, and %s is text: group by it, or choose the table format", p.format, m.name)
@@ -160,17 +200,52 @@ func bareColumnError(m metric) error {
 	return fmt.Errorf("%s is one row's value, but the query groups rows: aggregate it, as in %s, or have it in groupBy alone", m.name, advice)
 }
 
+func (p *plan) readSteps(q Query) (err error) {
+	if !p.dataset.ofPast {
+		return nil
+	}
+	zone, err := LoadZone(q.Timezone)
+	if err != nil {
+		return err
+	}
+	step := strings.TrimSpace(string(q.Step))
+	p.overTime = p.dataset.measures != nil || p.format == formatTimeSeries || (p.format == formatTable && p.grouped && step != "")
+	if !p.overTime || p.format == formatNumeric {
+		step = wholeRange
+	}
+	p.steps, err = parseSteps(step, q.Interval, zone, wholeSeconds(q.From, q.To))
+	return err
+}
+
+// sortMetric also knows what only labels a row over time: its step, and a measure's groups.
+func (p *plan) sortMetric(name string) (metric, error) {
+	labels := p.groupBy
+	if p.overTime && p.format == formatTable {
+		labels = append(slices.Clip(labels), timeColumn)
+	}
+	for _, c := range labels {
+		if strings.EqualFold(c.name, strings.TrimSpace(name)) {
+			return metric{heading: c.heading, column: c}, nil
+		}
+	}
+	m, err := p.parseMetric(name)
+	switch {
+	case err != nil:
+		return m, err
+	case !p.grouped && m.column == nil:
+		return m, fmt.Errorf("%s is an aggregate, and the query does not group rows: sort by a column", m.name)
+	case p.grouped && m.column != nil:
+		return m, bareColumnError(m)
+	}
+	return m, nil
+}
+
 func (p *plan) readSort(q Query) error {
 	for _, item := range items(q.Sort) {
 		name, descending := strings.CutPrefix(strings.TrimPrefix(item, "+"), "-")
-		m, err := p.parseMetric(name)
-		switch {
-		case err != nil:
+		m, err := p.sortMetric(name)
+		if err != nil {
 			return fmt.Errorf("cannot sort: %w", err)
-		case !p.grouped && m.reduce != nil:
-			return fmt.Errorf("cannot sort by %s, since the query does not group rows: sort by a column", m.name)
-		case p.grouped && m.reduce == nil && !slices.Contains(p.groupBy, m.column):
-			return fmt.Errorf("cannot sort: %w", bareColumnError(m))
 		}
 		p.order = append(p.order, sortKey{m, descending})
 	}

@@ -23,7 +23,11 @@ type Query struct {
 	Sort    Texts    `json:"sort"`
 	Limit   Text     `json:"limit"`
 
-	From, To time.Time `json:"-"`
+	Step     Text   `json:"step"`
+	Timezone string `json:"timezone"`
+
+	From, To time.Time     `json:"-"`
+	Interval time.Duration `json:"-"` // the panel's
 }
 
 // Filter keeps the rows whose column Key compares to any of Values.

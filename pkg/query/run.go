@@ -30,14 +30,17 @@ func Run(ctx context.Context, q Query, clusters []*cluster.Cluster) (data.Frames
 	if err != nil {
 		return nil, err
 	}
-	t := p.evaluate(rows)
+	t, err := p.evaluate(rows)
+	if err != nil {
+		return nil, err
+	}
 
 	var frames data.Frames
 	switch p.format {
 	case formatNumeric:
 		frames = data.Frames{t.numericFrame(p.limit, report)}
 	case formatTimeSeries:
-		frames = t.seriesFrames(p.pointTime(report.taken), p.limit, report)
+		frames = t.seriesFrames(p.pointTimes(report.taken), p.limit, report)
 	default:
 		frames = data.Frames{t.tableFrame(p.limit, report)}
 	}
@@ -45,13 +48,20 @@ func Run(ctx context.Context, q Query, clusters []*cluster.Cluster) (data.Frames
 	return frames, nil
 }
 
-// pointTime keeps a snapshot that was taken just after the range's end, as a
-// fresh one is, from falling off the panel.
-func (p *plan) pointTime(taken time.Time) time.Time {
-	if late := taken.Sub(p.to); late > 0 && late < time.Minute {
-		return p.to
+// pointTimes returns the start of each step, or the time of a snapshot.
+func (p *plan) pointTimes(taken time.Time) []time.Time {
+	if p.overTime {
+		times := make([]time.Time, p.steps.count())
+		for i := range times {
+			times[i] = time.Unix(int64(p.steps.edges[i]), 0).UTC()
+		}
+		return times
 	}
-	return taken
+	// A fresh snapshot is taken just after the range's end, and would fall off the panel.
+	if late := taken.Sub(p.to); late > 0 && late < time.Minute {
+		taken = p.to
+	}
+	return []time.Time{taken}
 }
 
 func choose(clusters []*cluster.Cluster, names []string) ([]*cluster.Cluster, error) {
@@ -76,22 +86,18 @@ func choose(clusters []*cluster.Cluster, names []string) ([]*cluster.Cluster, er
 	return chosen, nil
 }
 
-// part is one cluster's share of an answer.
-type part struct {
-	rows   []row
-	origin cluster.Origin
-	err    error
-}
-
 // gather asks the clusters side by side, and decides what a failure means.
 func (p *plan) gather(ctx context.Context, clusters []*cluster.Cluster, report *report) ([]row, error) {
-	if p.ids != nil && len(p.ids.refs) == 0 {
+	if (p.ids != nil && len(p.ids.refs) == 0) || (p.steps != nil && p.steps.count() == 0) {
 		return nil, nil
 	}
-	parts := make([]part, len(clusters))
+	parts := make([]struct {
+		part
+		err error
+	}, len(clusters))
 	var wg sync.WaitGroup
 	for i, c := range clusters {
-		wg.Go(func() { parts[i].rows, parts[i].origin, parts[i].err = p.dataset.load(ctx, c, p) })
+		wg.Go(func() { parts[i].part, parts[i].err = p.dataset.load(ctx, c, p) })
 	}
 	wg.Wait()
 	if err := ctx.Err(); err != nil {
@@ -114,6 +120,7 @@ func (p *plan) gather(ctx context.Context, clusters []*cluster.Cluster, report *
 			continue
 		}
 		report.add(name, part.origin)
+		p.since[clusters[i]] = part.since
 		if rows == nil {
 			rows = part.rows
 		} else {
@@ -127,7 +134,7 @@ func (p *plan) gather(ctx context.Context, clusters []*cluster.Cluster, report *
 	for _, failure := range failures {
 		report.warn(failure.Error() + " (its rows are left out)")
 	}
-	if p.ids != nil && whole {
+	if p.ids != nil && whole && !p.dataset.ofPast {
 		report.inform(p.ids.unknown(rows))
 	}
 	return rows, nil

@@ -28,11 +28,7 @@ func secretSection(secure map[string]string) *section {
 
 // parseSecrets picks a cluster's secret, and that of its jump host.
 func parseSecrets(cluster, secrets *section, name string) (login, jump Secret) {
-	get := func(key string) string {
-		value, _ := secrets.get(name + "." + key).(string)
-		// Spaces may belong to a password. A line break comes from the file that held it.
-		return strings.Trim(value, "\r\n")
-	}
+	get := func(key string) string { return secrets.secret(name + "." + key) }
 	key := Secret{PrivateKey: get("privateKey"), Passphrase: get("passphrase"), Certificate: get("certificate")}
 	password := Secret{Password: get("password")}
 	jumpKey := Secret{PrivateKey: get("jumpPrivateKey"), Passphrase: cmp.Or(get("jumpPassphrase"), key.Passphrase)}
@@ -59,4 +55,10 @@ func parseSecrets(cluster, secrets *section, name string) (login, jump Secret) {
 		return login, jumpPassword
 	}
 	return login, login
+}
+
+// secret keeps spaces, which may belong to a password. A line break comes from the file that held it.
+func (s *section) secret(key string) string {
+	value, _ := s.get(key).(string)
+	return strings.Trim(value, "\r\n")
 }

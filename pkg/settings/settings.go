@@ -40,6 +40,9 @@ type Cluster struct {
 	Cache     time.Duration
 	Timeout   time.Duration
 	Lookback  time.Duration
+
+	Elasticsearch *Elasticsearch
+	Influx        *Influx
 }
 
 // Login is an SSH account, and how its host is recognised.
@@ -123,7 +126,9 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 
 	var jumpSecret Secret
 	// Grafana's secrets are write-only, so they cannot follow a renamed cluster. It points at them instead.
-	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, cmp.Or(s.text("secretsName"), c.Name))
+	secretsName := cmp.Or(s.text("secretsName"), c.Name)
+	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, secretsName)
+	warnings := parseStores(&c, s, secrets, secretsName)
 	jump := s.child("jump", "host")
 	if jump.isSet() {
 		login := parseLogin(jump, c.Login.User)
@@ -136,7 +141,7 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 		jump.values = nil
 	}
 	c.Err = s.err
-	return c, append(s.unknownKeys(), jump.unknownKeys()...)
+	return c, slices.Concat(s.unknownKeys(), jump.unknownKeys(), warnings)
 }
 
 // CheckEnvironment refuses module names and folders that are not plain words.

@@ -19,7 +19,7 @@ type config struct {
 
 // Detect is an hpc.Detector.
 func Detect(ctx context.Context, runner hpc.Runner, user string) (hpc.Scheduler, error) {
-	s := &Scheduler{runner: runner}
+	s := &Scheduler{runner: runner, user: user}
 	err := runner.Run(ctx, command("scontrol", "show", "config"), func(out hpc.Output) (err error) {
 		s.config, err = parseConfig(out)
 		return err
@@ -27,7 +27,7 @@ func Detect(ctx context.Context, runner hpc.Runner, user string) (hpc.Scheduler,
 	if err != nil {
 		return nil, err
 	}
-	if s.config.OwnJobsOnly && s.isOperator(ctx, user) {
+	if s.config.OwnJobsOnly && s.isOperator(ctx) {
 		s.config.OwnJobsOnly = false
 	}
 	return s, nil
@@ -61,16 +61,18 @@ func parseConfig(r io.Reader) (config, error) {
 	}, nil
 }
 
-// isOperator reports whether PrivateData is known not to apply to user.
-func (s *Scheduler) isOperator(ctx context.Context, user string) bool {
-	if user == "root" || user == s.config.slurmUser {
+func (s *Scheduler) isAdministrator() bool { return s.user == "root" || s.user == s.config.slurmUser }
+
+// isOperator reports whether PrivateData is known not to apply to the account.
+func (s *Scheduler) isOperator(ctx context.Context) bool {
+	if s.isAdministrator() {
 		return true
 	}
 	if !s.config.Accounting {
 		return false
 	}
 	operator := false
-	cmd := command("sacctmgr", "--noheader", "--parsable2", "show", "user", "names="+user, "format=AdminLevel")
+	cmd := command("sacctmgr", "--noheader", "--parsable2", "show", "user", "names="+s.user, "format=AdminLevel")
 	err := s.runner.Run(ctx, cmd, func(out hpc.Output) error {
 		return eachLine(out, func(level string) error {
 			operator = level == "Operator" || level == "Administrator"

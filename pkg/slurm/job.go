@@ -20,6 +20,8 @@ type jobFields struct {
 	id, rawID, name, user, group, account, qos, partition string
 	state, reason, nodeList, priority                     string
 	submit, eligible, start, end, timeLimit, exit         string
+
+	closed bool // whether the run has ended although its state is not a final one
 }
 
 // waitingStates are those of a job that has not started, or was put back.
@@ -49,8 +51,12 @@ func (f *jobFields) job(now hpc.Time, t texts) hpc.Job {
 	j.RawID, _ = strconv.ParseUint(f.rawID, 10, 64) // without one, the job is still found by its id
 
 	nodeList := parseText(f.nodeList)
+	if j.Ended() || f.closed {
+		j.End = parseTime(f.end)
+		j.ExitCode, j.ExitSignal = ParseExit(f.exit)
+	}
 	switch {
-	case slices.Contains(waitingStates, state):
+	case !f.closed && slices.Contains(waitingStates, state):
 		// Slurm keeps the eligible time of a job that is held later.
 		if j.Priority == hpc.Num(0) || strings.HasPrefix(reason, "Dependency") {
 			j.Eligible = 0
@@ -62,10 +68,6 @@ func (f *jobFields) job(now hpc.Time, t texts) hpc.Job {
 		// It never ran. Slurm gives its end as its start all the same.
 	default:
 		j.Start, j.NodeList = parseTime(f.start), t.keep(nodeList)
-	}
-	if j.Ended() {
-		j.End = parseTime(f.end)
-		j.ExitCode, j.ExitSignal = parseExit(f.exit)
 	}
 	// With --begin, the eligible time is a plan until it has come.
 	if j.Eligible > cmp.Or(j.Start, j.End, now+clockSlack) {

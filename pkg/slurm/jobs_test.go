@@ -99,12 +99,12 @@ func TestAccounting(t *testing.T) {
 		"Start": "2000", "End": "3000", "ElapsedRaw": "1000", "Timelimit": "Partition_Limit", "ExitCode": "0:0", "NodeList": "n1",
 		"ReqTRES": "cpu=1,mem=1G,node=1", "AllocTRES": "cpu=2,mem=2G,node=1",
 	}
-	fields := new(accountingRow).fields()
+	fields := new(accountingRow).fields(false)
 	jobs, err := parseAccounting(printed(record(fields, ended)+
 		record(fields, ended, values{"State": "RUNNING", "End": "Unknown"})+
 		record(fields, ended, values{"State": "OUT_OF_MEMORY", "ExitCode": "0:125"})+
 		record(fields, ended, values{"State": "CANCELLED by 123", "Start": "None", "NodeList": "None assigned", "AllocTRES": "", "JobID": "7_[3-4%2]"}),
-	), sep, true)
+	), sep, true, false)
 	require.NoError(t, err)
 	require.Len(t, jobs, 5)
 

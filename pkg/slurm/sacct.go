@@ -2,20 +2,24 @@ package slurm
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"queuescope/pkg/hpc"
 )
 
-// accountingRow is one record of sacct. Its fields are in every version.
+// accountingRow is one record of sacct: a run, or one of its steps. Its fields are in every version.
 type accountingRow struct {
 	jobFields
 	elapsed, requested, allocated string
+	stepUsage
 }
 
-func (r *accountingRow) fields() []field {
-	return []field{
+func (r *accountingRow) fields(usage bool) []field {
+	fields := []field{
 		{"JobID", &r.id}, {"JobIDRaw", &r.rawID}, {"JobName", &r.name},
 		{"User", &r.user}, {"Group", &r.group}, {"Account", &r.account}, {"QOS", &r.qos}, {"Partition", &r.partition},
 		{"State", &r.state}, {"Reason", &r.reason}, {"Priority", &r.priority},
@@ -23,62 +27,117 @@ func (r *accountingRow) fields() []field {
 		{"ElapsedRaw", &r.elapsed}, {"Timelimit", &r.timeLimit}, {"ExitCode", &r.exit},
 		{"NodeList", &r.nodeList}, {"ReqTRES", &r.requested}, {"AllocTRES", &r.allocated},
 	}
+	if usage {
+		fields = append(fields, field{"TotalCPU", &r.cpuTime}, field{"MaxRSS", &r.maxRSS}, field{"MaxVMSize", &r.maxVMem}, field{"TRESUsageInTot", &r.totals})
+	}
+	return fields
 }
+
+// AccountingFields returns the names of the fields that sacct is asked for, without usage.
+func AccountingFields() []string { return fieldNames(new(accountingRow).fields(false)) }
 
 // AccountedJobs implements hpc.Scheduler.
 func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
+	return s.accounted(ctx, numbers, false)
+}
+
+func (s *Scheduler) accounted(ctx context.Context, numbers []uint64, usage bool) (hpc.Listing[hpc.Job], error) {
+	ids := jobList(numbers)
+	if ids == "" {
+		return hpc.Listing[hpc.Job]{}, nil
+	}
+	// There is no --starttime: it would hide jobs that were cancelled while held,
+	// and slurmdbd finds ids by an index anyway.
+	return s.sacct(ctx, usage, "--jobs="+ids)
+}
+
+func jobList(numbers []uint64) string {
 	var ids []string
 	for _, number := range numbers {
 		if isJobNumber(number) {
 			ids = append(ids, strconv.FormatUint(number, 10))
 		}
 	}
-	if len(ids) == 0 {
-		return hpc.Listing[hpc.Job]{}, nil
-	}
-	// There is no --starttime: it would hide jobs that were cancelled while held,
-	// and slurmdbd finds ids by an index anyway.
-	return s.sacct(ctx, "--jobs="+strings.Join(ids, ","))
+	return strings.Join(ids, ",")
 }
 
-func (s *Scheduler) sacct(ctx context.Context, args ...string) (hpc.Listing[hpc.Job], error) {
+// EndedJobs implements hpc.Scheduler.
+func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, usage bool) (hpc.Listing[hpc.Job], error) {
+	// With states, sacct goes by the end, and finds jobs that were never eligible too.
+	listing, err := s.sacct(ctx, usage, "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO", timeFlag("start", span.From), timeFlag("end", span.To))
+	if exit, ok := errors.AsType[*hpc.ExitError](err); ok && slices.ContainsFunc(tooMuch, func(text string) bool { return strings.Contains(exit.Stderr, text) }) {
+		err = fmt.Errorf("%w: %w", hpc.ErrSpanTooLong, err)
+	}
+	return listing, err
+}
+
+// tooMuch has slurmdbd's words for MaxQueryTimeRange, and for a reply above its limit.
+var tooMuch = []string{"Too wide of a date range", "Query result exceeds size limit"}
+
+// AliveAt implements hpc.Slicer.
+func (s *Scheduler) AliveAt(ctx context.Context, moment hpc.Time) (hpc.Listing[hpc.Job], error) {
+	return s.sacct(ctx, false, timeFlag("start", moment), timeFlag("end", moment+1))
+}
+
+// timeFlag needs no time zone. Slurm takes "uts0" for an error.
+func timeFlag(edge string, t hpc.Time) string { return fmt.Sprintf("--%stime=uts%d", edge, max(t, 1)) }
+
+func (s *Scheduler) sacct(ctx context.Context, usage bool, args ...string) (hpc.Listing[hpc.Job], error) {
+	if !usage { // steps cost eight times as much
+		args = append(args, "--allocations")
+	}
 	separator := newSeparator()
-	cmd := command(append([]string{"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable", "--noconvert",
-		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields()), ",")}, args...)...)
+	cmd := command(append([]string{
+		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable", "--noconvert",
+		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields(usage)), ","),
+	}, args...)...)
 	cmd.FailOn = "sacct: error:" // before 23.11, some errors leave the exit status at 0
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) {
-		return parseAccounting(out, separator, s.config.tracksGPUs)
+		return parseAccounting(out, separator, s.config.tracksGPUs, usage)
 	})
 }
 
-func parseAccounting(out hpc.Output, separator string, tracksGPUs bool) ([]hpc.Job, error) {
+func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) ([]hpc.Job, error) {
 	var (
 		jobs []hpc.Job
 		row  accountingRow
 	)
 	t := texts{}
-	err := eachRow(out, separator, row.fields(), func() (err error) {
-		if row.state != hpc.Pending {
-			row.reason = "" // accounting keeps the last reason for which the job waited
+	err := eachRow(out, separator, row.fields(usage), func() (err error) {
+		if strings.Contains(row.rawID, ".") { // a step follows its run
+			if n := len(jobs); n > 0 {
+				row.addTo(&jobs[n-1])
+			}
+			return nil
 		}
-		job := row.job(out.Now, t)
-		job.ExpectedStart = 0
-		tres := parseTRES(row.requested)
-		if job.Start != 0 {
-			job.Elapsed, tres = parseNumber(row.elapsed), parseTRES(row.allocated)
-		}
-		job.CPUs, job.Nodes, job.Memory = tres.cpus, tres.nodes, tres.memory
-		job.GPUs, job.GPUType = tres.gpus, t.keep(tres.gpuType)
-		if tracksGPUs {
-			job.GPUs = job.GPUs.Or(hpc.Num(0))
-		}
+		job := row.run(out.Now, t, tracksGPUs)
 		jobs, err = appendJob(jobs, &job, row.id, t)
 		return err
 	})
+	for i := range jobs {
+		discardImpossible(&jobs[i])
+	}
 	return jobs, err
 }
 
-// EndedJobs implements hpc.Scheduler.
-func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
-	return s.sacct(ctx, "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,RV,TO", "--starttime=uts"+span.From.Number().String(), "--endtime=uts"+span.To.Number().String())
+func (r *accountingRow) run(now hpc.Time, t texts, tracksGPUs bool) hpc.Job {
+	if r.state != hpc.Pending {
+		r.reason = "" // accounting keeps the last reason for which the job waited
+	}
+	// In the queue these states pass. Here they close a run.
+	r.closed = r.state == "REQUEUED" || r.state == "RESIZING"
+	job := r.job(now, t)
+	job.ExpectedStart, job.Run = 0, 1
+	if job.Start == 0 {
+		SetResources(&job, r.requested, tracksGPUs)
+		return job
+	}
+	SetResources(&job, r.allocated, tracksGPUs)
+	job.Elapsed = parseNumber(r.elapsed)
+	if job.Start < job.Submit {
+		// The run after a resizing is dated from then, but has the first one's start.
+		job.Elapsed = hpc.Num(max(job.Elapsed.Float()-float64(job.Submit-job.Start), 0))
+		job.Start, job.Eligible = job.Submit, job.Submit
+	}
+	return job
 }

@@ -128,6 +128,6 @@ func TestConfig(t *testing.T) {
 
 func TestFieldsThatSomeVersionRefusesAreNotAskedFor(t *testing.T) {
 	for _, name := range []string{"Reserved", "Planned", "ReqGRES", "AllocGRES"} {
-		assert.NotContains(t, fieldNames(new(accountingRow).fields()), name)
+		assert.NotContains(t, AccountingFields(), name)
 	}
 }

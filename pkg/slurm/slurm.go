@@ -13,6 +13,7 @@ import (
 // Scheduler is an hpc.Scheduler.
 type Scheduler struct {
 	runner hpc.Runner
+	user   string
 	config config
 }
 
@@ -26,7 +27,7 @@ func command(args ...string) hpc.Command {
 		// Times as epochs need no time zone. Array ranges are otherwise cut at 64 characters.
 		Env: []string{"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"},
 		// Most of these filter silently, even when they are empty.
-		Unset: []string{"SQUEUE_", "SACCT_", "SCONTROL_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"},
+		Unset: []string{"SQUEUE_", "SACCT_", "SSTAT_", "SCONTROL_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"},
 	}
 }
 

@@ -20,7 +20,7 @@ type field struct {
 type queueRow struct {
 	jobFields
 	used, dependency, tres, cpus, nodes, tasks, sockets string
-	perJob, perNode, perTask, perSocket                 string
+	perJob, perNode, perTask, perSocket, restarts       string
 }
 
 func (r *queueRow) fields() []field {
@@ -29,7 +29,7 @@ func (r *queueRow) fields() []field {
 		{"UserName", &r.user}, {"GroupName", &r.group}, {"Account", &r.account}, {"QOS", &r.qos}, {"Partition", &r.partition},
 		{"State", &r.state}, {"Reason", &r.reason}, {"Dependency", &r.dependency}, {"PriorityLong", &r.priority},
 		{"SubmitTime", &r.submit}, {"EligibleTime", &r.eligible}, {"StartTime", &r.start}, {"EndTime", &r.end},
-		{"TimeUsed", &r.used}, {"TimeLimit", &r.timeLimit}, {"exit_code", &r.exit},
+		{"TimeUsed", &r.used}, {"TimeLimit", &r.timeLimit}, {"exit_code", &r.exit}, {"RestartCnt", &r.restarts},
 		{"NodeList", &r.nodeList}, {"NumNodes", &r.nodes}, {"NumCPUs", &r.cpus}, {"NumTasks", &r.tasks}, {"Sockets", &r.sockets},
 		{"tres-alloc", &r.tres}, {"tres-per-job", &r.perJob}, {"tres-per-node", &r.perNode},
 		{"tres-per-task", &r.perTask}, {"tres-per-socket", &r.perSocket},
@@ -95,6 +95,7 @@ func parseQueue(out hpc.Output, separator string) ([]hpc.Job, error) {
 	err := eachRow(out, separator, row.fields(), func() (err error) {
 		job := row.job(out.Now, t)
 		row.addResources(&job, t)
+		job.Restarts = uint16(parseNumber(row.restarts).Or(hpc.Num(0)).Float())
 		if job.Start != 0 {
 			job.Elapsed = parseDuration(row.used)
 		}

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"strings"
+	"unique"
 
 	"queuescope/pkg/hpc"
 )
@@ -70,4 +71,15 @@ func parseGPUs(list string) gpuCounts {
 	}
 	g.types = hpc.JoinNames(types)
 	return g
+}
+
+// SetResources fills in a job's size from a TRES string of accounting's. One that
+// mentions no GPU means none only if the site tracks GPUs.
+func SetResources(job *hpc.Job, text string, tracksGPUs bool) {
+	tres := parseTRES(text)
+	job.CPUs, job.Nodes, job.Memory, job.GPUs = tres.cpus, tres.nodes, tres.memory, tres.gpus
+	job.GPUType = unique.Make(tres.gpuType).Value() // a copy, which does not hold on to text
+	if tracksGPUs {
+		job.GPUs = job.GPUs.Or(hpc.Num(0))
+	}
 }

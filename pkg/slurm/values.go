@@ -74,8 +74,8 @@ func parseMemory(text string) hpc.Number {
 	return hpc.Num(math.Round(parseNumber(text).Float() * unit))
 }
 
-// parseExit reads "code:signal", or the raw wait status that older squeues print.
-func parseExit(text string) (code, signal hpc.Number) {
+// ParseExit reads "code:signal", or the raw wait status that older squeues print.
+func ParseExit(text string) (code, signal hpc.Number) {
 	if left, right, ok := strings.Cut(text, ":"); ok {
 		return parseNumber(left), parseNumber(right)
 	}

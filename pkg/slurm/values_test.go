@@ -48,7 +48,7 @@ func TestExit(t *testing.T) {
 		"139": {hpc.Num(0), hpc.Num(11)}, // with a core dump
 		"-2":  {}, "": {},
 	} {
-		code, signal := parseExit(text)
+		code, signal := ParseExit(text)
 		assert.Equal(t, want, [2]hpc.Number{code, signal}, text)
 	}
 }

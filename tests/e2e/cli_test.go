@@ -142,7 +142,7 @@ func TestCommandLineMistakes(t *testing.T) {
 		"qeury":                      "use check or query",
 		"query":                      "give one target",
 		"query -local -config x":     "give one target",
-		"query -local node":          "choose jobs, partitions, nodes",
+		"query -local node":          "choose jobs, history",
 		"query -local -where state":  "write a column, an operator and a value",
 		"query -local -o xml":        "use -o table, csv or json",
 		"query -local -job --help":   "is not a job id",

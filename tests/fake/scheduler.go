@@ -23,6 +23,7 @@ type Scheduler struct {
 	ShareList []hpc.Share
 	Err       error
 	Delay     time.Duration
+	Longest   hpc.Time // of the spans that accounting takes
 
 	mu    sync.Mutex
 	calls []string
@@ -35,7 +36,7 @@ func (s *Scheduler) Cluster(t testing.TB, name string, change ...func(*settings.
 	for _, apply := range change {
 		apply(&config)
 	}
-	c := cluster.New(config, func(context.Context) (hpc.Scheduler, error) { return s, nil })
+	c := cluster.New(config, func(context.Context) (hpc.Scheduler, error) { return s, nil }, cluster.Stores{})
 	t.Cleanup(c.Close)
 	return c
 }
@@ -82,7 +83,15 @@ func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Li
 
 // EndedJobs implements hpc.Scheduler. Like sacct, it includes both of the span's edges.
 func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
+	if s.Longest > 0 && span.To-span.From > s.Longest {
+		return hpc.Listing[hpc.Job]{}, hpc.ErrSpanTooLong
+	}
 	return list(ctx, s, "ended", s.Accounted, func(j hpc.Job) bool { return s.Info.Keeps > 0 || (span.From <= j.End && j.End <= span.To) })
+}
+
+// AliveAt implements hpc.Slicer.
+func (s *Scheduler) AliveAt(ctx context.Context, moment hpc.Time) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s, "alive", s.Accounted, func(j hpc.Job) bool { return j.Eligible != 0 && j.Eligible <= moment && j.End >= moment })
 }
 
 // Nodes implements hpc.Scheduler.
@@ -111,6 +120,6 @@ func Job(id string, job hpc.Job) hpc.Job {
 	if err != nil {
 		panic(err)
 	}
-	job.ID, job.Ref, job.RawID, job.Seen = id, ref, ref.Number, hpc.At(time.Now())
+	job.ID, job.Ref, job.RawID, job.Seen, job.Run = id, ref, ref.Number, hpc.At(time.Now()), 1
 	return job
 }

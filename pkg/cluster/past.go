@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"queuescope/pkg/hpc"
+)
+
+// PastRequest is a selection, and what is needed of its runs.
+type PastRequest struct {
+	hpc.Selection
+	Usage      bool
+	RunNumbers bool
+	// Waiting says that jobs matter which were not yet eligible at the span's end.
+	Waiting bool
+}
+
+// Past is the runs that a request selects.
+type Past struct {
+	hpc.Past
+	Origin
+	// Since, if set, is the time before which runs are missing.
+	Since hpc.Time
+}
+
+var errNoHistory = errors.New(`there is no history, because the cluster has no accounting: have the scheduler keep ended jobs, or set "elasticsearch"`)
+
+// Past returns runs that have ended. If the selection is Alive, it has the jobs
+// in the queue too.
+func (c *Cluster) Past(ctx context.Context, request PastRequest) (Past, error) {
+	ctx, cancel := c.bound(ctx)
+	defer cancel()
+	if !request.Alive {
+		return c.endedRuns(ctx, request)
+	}
+	// The queue comes first: a job that ends in between is then in both, not in neither.
+	queue, err := c.wholeQueue(ctx)
+	if err != nil {
+		return Past{}, err
+	}
+	if request.Bundling != nil {
+		bundling := *request.Bundling
+		bundling.Settled = settled(queue)
+		request.Bundling = &bundling
+	}
+	past, err := c.endedRuns(ctx, request)
+	if err != nil {
+		return Past{}, err
+	}
+	past.Add(queue.Origin)
+	past.Runs = append(past.Runs, notAmong(past.Runs, queue.Records, &request.Selection)...)
+	return past, nil
+}
+
+// settled returns a time before which no job in the queue has ended.
+func settled(queue Answer[hpc.Job]) hpc.Time {
+	moment := hpc.At(queue.Taken.Add(-settleTime))
+	for i := range queue.Records {
+		if end := queue.Records[i].End; end != 0 {
+			moment = min(moment, end)
+		}
+	}
+	return moment
+}
+
+// notAmong returns what the queue adds to runs.
+func notAmong(runs []*hpc.Job, queue []hpc.Job, selection *hpc.Selection) []*hpc.Job {
+	added := make([]*hpc.Job, 0, len(queue))
+	place := make(map[hpc.JobRef]int, len(queue))
+	for i := range queue {
+		if selection.Takes(&queue[i]) {
+			place[queue[i].Ref], added = len(added), append(added, &queue[i])
+		}
+	}
+	for _, run := range runs {
+		i, queued := place[run.Ref]
+		if !queued || added[i] == nil || run.Submit < added[i].Submit {
+			continue
+		}
+		if job := *added[i]; run.State != "RESIZING" {
+			added[i] = nil
+		} else if run.End > job.Start {
+			// The queue's record covers the time before the resizing too.
+			job.Submit, job.Eligible, job.Start = run.End, run.End, run.End
+			added[i] = &job
+		}
+	}
+	return slices.DeleteFunc(added, func(job *hpc.Job) bool { return job == nil })
+}
+
+// endedRuns picks the source: the index, unless only the scheduler has what is asked for.
+func (c *Cluster) endedRuns(ctx context.Context, request PastRequest) (Past, error) {
+	if c.stores.Index != nil && !request.Usage {
+		return c.indexed(ctx, request.Selection)
+	}
+	detected, err := c.scheduler.get(ctx, whole{}, c.detect)
+	if err != nil {
+		if detected = c.scheduler.last(whole{}); detected == nil {
+			return Past{}, err
+		}
+	}
+	var past Past
+	switch site := detected.value.Site(); {
+	case !site.Accounting && c.stores.Index != nil:
+		past, err = c.indexed(ctx, request.Selection)
+		past.Notes = append(past.Notes, "the usage columns are null, because only accounting has them")
+		return past, err
+	case !site.Accounting:
+		return Past{}, errNoHistory
+	case site.Keeps > 0:
+		past, err = c.kept(ctx, request, site.Keeps)
+	case len(request.Numbers) > 0:
+		past, err = c.runsOf(ctx, request)
+	default:
+		past, err = c.archived(ctx, detected.value, request)
+	}
+	past.Add(Origin{Taken: past.Taken, Notes: c.visibilityNotes()})
+	return past, err
+}
+
+func (c *Cluster) indexed(ctx context.Context, selection hpc.Selection) (Past, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	origin := Origin{Taken: time.Now()}
+	past, request, err := c.stores.Index.Select(ctx, selection)
+	origin.Commands = []string{request}
+	return Past{Past: past, Origin: origin}, err
+}
+
+func taken(jobs []hpc.Job, selection *hpc.Selection) []*hpc.Job {
+	var runs []*hpc.Job
+	for i := range jobs {
+		if jobs[i].End != 0 && selection.Takes(&jobs[i]) {
+			runs = append(runs, &jobs[i])
+		}
+	}
+	return runs
+}
+
+// kept answers from the ended jobs that a scheduler still has.
+func (c *Cluster) kept(ctx context.Context, request PastRequest, keeps time.Duration) (Past, error) {
+	ended, err := snapshot(ctx, c, &c.ended, whole{}, func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
+		listing, err := s.EndedJobs(ctx, hpc.Span{}, true)
+		for i := range listing.Records {
+			listing.Records[i].Run = max(listing.Records[i].Run, 1)
+		}
+		return listing, err
+	})
+	past := Past{Past: hpc.Past{Runs: taken(ended.Records, &request.Selection)}, Origin: ended.Origin}
+	since := hpc.At(ended.Taken.Add(-keeps))
+	if len(ended.Records) > 0 {
+		since = ended.Records[0].Seen - hpc.Time(keeps.Seconds())
+	}
+	for i := range ended.Records {
+		if end := ended.Records[i].End; end != 0 {
+			since = min(since, end)
+		}
+	}
+	if since > request.Span.From {
+		past.Since = since
+		past.Notes = append(past.Notes, fmt.Sprintf("the scheduler keeps ended jobs for %s, so nothing is known before %s", keeps, since.UTC()))
+	}
+	return past, err
+}
+
+// runsOf answers for a few jobs without reading all others.
+func (c *Cluster) runsOf(ctx context.Context, request PastRequest) (Past, error) {
+	all, err := c.remembered(ctx, request.Numbers)
+	if err == nil && request.Usage {
+		all, err = c.WithUsage(ctx, all, request.Takes)
+	}
+	runs := taken(all.Records, &request.Selection)
+	numberRuns(runs, endsByJob(all.Records), c.lookback)
+	return Past{Past: hpc.Past{Runs: runs}, Origin: all.Origin}, err
+}

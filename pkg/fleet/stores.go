@@ -1,0 +1,26 @@
+package fleet
+
+import (
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/influx"
+	"queuescope/pkg/jobcomp"
+	"queuescope/pkg/settings"
+)
+
+func (f *Fleet) openStores(config settings.Cluster) (stores cluster.Stores, err error) {
+	if config.Elasticsearch != nil {
+		index, err := jobcomp.New(*config.Elasticsearch)
+		if err != nil {
+			return stores, err
+		}
+		stores.Index, f.stores = index, append(f.stores, index)
+	}
+	if config.Influx != nil {
+		database, err := influx.New(*config.Influx)
+		if err != nil {
+			return stores, err
+		}
+		stores.Profiler, f.stores = database, append(f.stores, database)
+	}
+	return stores, nil
+}

@@ -1,0 +1,71 @@
+package jobcomp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"queuescope/pkg/hpc"
+)
+
+const (
+	resizing = "RESIZING"
+	// jobLife is the longest that one run of a job is taken to follow another. Ids wrap around.
+	jobLife = 30 * 86400
+)
+
+// tangledJobs returns the raw ids of the jobs near the selection that were requeued or resized.
+func (x *Index) tangledJobs(ctx context.Context, l *layout, s hpc.Selection) ([]uint64, error) {
+	conditions := append(l.ours(), l.oneOf("state", hpc.Pending, resizing), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
+	var ids []uint64
+	err := x.eachBucket(ctx, conditions, []object{{"jobid": object{"terms": object{"field": "jobid"}}}}, nil, func(_ *bucket, d *document) {
+		ids = append(ids, d.JobID)
+	})
+	return ids, err
+}
+
+// wholeJobs fetches every document of some jobs, and returns their runs that the selection's time takes in.
+func (x *Index) wholeJobs(ctx context.Context, l *layout, which object, s hpc.Selection) ([]*hpc.Job, error) {
+	byJob := map[uint64][]document{}
+	err := x.eachDocument(ctx, append(l.ours(), which), func(d *document) {
+		if l.owns(d) {
+			byJob[d.JobID] = append(byJob[d.JobID], *d)
+		}
+	})
+	var runs []*hpc.Job
+	for _, documents := range byJob {
+		runs = append(runs, slices.DeleteFunc(untangle(documents, l), func(run *hpc.Job) bool { return !s.Takes(run) })...)
+	}
+	return runs, err
+}
+
+// untangle turns one job's documents into the runs that sacct would show.
+func untangle(documents []document, l *layout) []*hpc.Job {
+	requeuedLast := func(d document) float64 { return hpc.Flag(d.State == hpc.Pending).Float() }
+	slices.SortStableFunc(documents, func(a, b document) int {
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.End, b.End), cmp.Compare(requeuedLast(a), requeuedLast(b)))
+	})
+	var runs []*hpc.Job
+	for i := range documents {
+		d := &documents[i]
+		run := d.run(l)
+		var before *hpc.Job
+		if n := len(runs); n > 0 && run.Submit-runs[n-1].End < jobLife {
+			before = runs[n-1]
+			run.Run = before.Run + 1
+		}
+		switch {
+		case before != nil && before.State == resizing:
+			run.Submit, run.Eligible, run.Start = before.End, before.End, before.End
+		case d.State == resizing:
+			// Its start is overwritten with the time of the resizing.
+			run.Start = parseTime(d.Eligible) + cmp.Or(d.QueueWait, d.OldQueueWait)
+		case before != nil && before.Submit == run.Submit:
+			// A job that is requeued after its end is indexed a second time.
+			run.Run, runs = before.Run, runs[:len(runs)-1]
+		}
+		run.Elapsed = run.End.Since(run.Start)
+		runs = append(runs, &run)
+	}
+	return runs
+}

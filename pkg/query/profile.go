@@ -1,0 +1,144 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+)
+
+var profileDataset = define(dataset{
+	name:     "profile",
+	help:     "A sample of a job's tasks, from InfluxDB, summed over them unless it is grouped by step, task or host.",
+	key:      []string{"job_id"},
+	brief:    []string{"cpus_used", "rss"},
+	takesIDs: true,
+	needsIDs: true,
+	ofPast:   true,
+	measures: []*measure{
+		sampled(hpc.CPUFrequency, hertz, "The mean frequency of the tasks' CPUs.", meanOfTasks),
+		sampled(hpc.CPUTime, seconds, "CPU time used so far.", soFar),
+		sampled(hpc.CPUsUsed, cpus, "Busy CPUs: 1 is one.", sumOfTasks),
+		sampled(hpc.RSS, size, "Resident memory.", sumOfTasks),
+		sampled(hpc.VMSize, size, "Virtual memory.", sumOfTasks),
+		sampled(hpc.Pages, plain, "Major page faults of the running tasks so far.", sumOfTasks),
+		sampled(hpc.ReadRate, rate, "Bytes read a second.", sumOfTasks),
+		sampled(hpc.WriteRate, rate, "Bytes written a second.", sumOfTasks),
+		sampled(hpc.GPUUtilization, ratio, "Busy GPUs: 1 is one. Slurm samples it from 23.02.", sumOfTasks),
+		sampled(hpc.GPUMemory, size, "GPU memory in use. Slurm samples it from 23.02.", sumOfTasks),
+	},
+}, loadProfile,
+	text("job_id", "The job's id.", func(t *hpc.Trace) string { return t.JobID }),
+	text("step", "The job step: batch, extern or a number.", func(t *hpc.Trace) string { return t.Step }),
+	text("task", "The task's number within its step.", func(t *hpc.Trace) string { return t.Task }),
+	text("host", "The node that the task runs on.", func(t *hpc.Trace) string { return t.Host }),
+)
+
+func loadProfile(ctx context.Context, c *cluster.Cluster, p *plan) (cluster.Answer[hpc.Trace], error) {
+	request := hpc.ProfileRequest{Span: p.steps.span()}
+	// Every zone's midnight falls on a quarter of an hour.
+	request.Interval = cmp.Or(p.steps.grain.Fixed, min(time.Duration(roundStep(float64(request.Span.To-request.Span.From)/1000))*time.Second, 15*time.Minute))
+	for _, m := range p.measures {
+		request.Quantities = append(request.Quantities, hpc.Quantity(m.name))
+	}
+	return c.Profile(ctx, cluster.Lookup{Refs: p.ids.refs, From: p.from, To: p.to}, request)
+}
+
+func sampled(quantity hpc.Quantity, u unit, help string, combine func([]*hpc.Trace, hpc.Quantity, *steps) []hpc.Number) *measure {
+	return &measure{heading: heading{string(quantity), help, numberKind, u}, course: func(rows []row, s *steps) []hpc.Number {
+		traces := make([]*hpc.Trace, len(rows))
+		for i, r := range rows {
+			traces[i] = r.record.(*hpc.Trace)
+		}
+		return combine(traces, quantity, s)
+	}}
+}
+
+// stepSums adds up a task's buckets by step.
+func stepSums(buckets []hpc.Bucket, s *steps) []hpc.Bucket {
+	sums := make([]hpc.Bucket, s.count())
+	for _, b := range buckets {
+		if i := s.index(float64(b.At)); i >= 0 && i < len(sums) {
+			sums[i].Sum, sums[i].Count = sums[i].Sum+b.Sum, sums[i].Count+b.Count
+		}
+	}
+	return sums
+}
+
+// means returns a task's mean in each step. Tasks sample at different moments, so
+// a step without a sample takes the last one, or else the first. Without that, a
+// sum over tasks would be a sawtooth.
+func means(buckets []hpc.Bucket, s *steps) []float64 {
+	values, last := make([]float64, s.count()), buckets[0].Sum/buckets[0].Count
+	for i, sum := range stepSums(buckets, s) {
+		if sum.Count > 0 {
+			last = sum.Sum / sum.Count
+		}
+		values[i] = last
+	}
+	return values
+}
+
+func overlap(a, b hpc.Span) float64 { return float64(max(min(a.To, b.To)-max(a.From, b.From), 0)) }
+
+// lifeOf returns the span from the tasks' first sample to their last.
+func lifeOf(traces []*hpc.Trace) hpc.Span {
+	life := hpc.Span{From: math.MaxInt64}
+	for _, t := range traces {
+		life = hpc.Span{From: min(life.From, t.Life.From), To: max(life.To, t.Life.To)}
+	}
+	return life
+}
+
+// weigh sums each task's mean times the seconds of the step that it lived, and
+// those seconds. One task that follows another within a step is thus not added to it.
+func weigh(traces []*hpc.Trace, quantity hpc.Quantity, s *steps) (sums, lived []float64) {
+	sums, lived = make([]float64, s.count()), make([]float64, s.count())
+	for _, t := range traces {
+		if len(t.Buckets[quantity]) == 0 {
+			continue
+		}
+		for i, mean := range means(t.Buckets[quantity], s) {
+			seconds := overlap(t.Life, s.step(i))
+			sums[i], lived[i] = sums[i]+mean*seconds, lived[i]+seconds
+		}
+	}
+	return sums, lived
+}
+
+func sumOfTasks(traces []*hpc.Trace, quantity hpc.Quantity, s *steps) []hpc.Number {
+	sums, lived := weigh(traces, quantity, s)
+	values, life := make([]hpc.Number, s.count()), lifeOf(traces)
+	for i := range values {
+		if lived[i] > 0 {
+			values[i] = hpc.Num(sums[i] / overlap(life, s.step(i)))
+		}
+	}
+	return values
+}
+
+func meanOfTasks(traces []*hpc.Trace, quantity hpc.Quantity, s *steps) []hpc.Number {
+	sums, lived := weigh(traces, quantity, s)
+	values := make([]hpc.Number, s.count())
+	for i := range values {
+		values[i] = hpc.Num(sums[i] / lived[i])
+	}
+	return values
+}
+
+func soFar(traces []*hpc.Trace, quantity hpc.Quantity, s *steps) []hpc.Number {
+	total, all := 0.0, []hpc.Bucket{}
+	for _, t := range traces {
+		total, all = total+t.CPUTimeBefore, append(all, t.Buckets[quantity]...)
+	}
+	values, life := make([]hpc.Number, s.count()), lifeOf(traces)
+	for i, sum := range stepSums(all, s) {
+		if total += sum.Sum; overlap(life, s.step(i)) > 0 {
+			values[i] = hpc.Num(total)
+		}
+	}
+	return values
+}

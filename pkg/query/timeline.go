@@ -1,0 +1,133 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+)
+
+var timelineDataset = &dataset{
+	name:     "timeline",
+	help:     "A step of the time range, with the load from ended and current jobs together. Filters and groups go by a job's columns as they are now, or were at its end.",
+	brief:    []string{"jobs_running", "jobs_pending"},
+	takesIDs: true,
+	ofPast:   true,
+	columns:  catalogue(jobColumns),
+	load:     loadTimeline,
+	measures: slices.Concat([]*measure{
+		level("jobs_running", jobs, "Jobs that ran: the mean over the step.", running, ""),
+		level("jobs_pending", jobs, "Jobs that waited, held ones included: the mean over the step.", waiting, ""),
+		level("cpus_allocated", cpus, "CPUs that jobs held: the mean over the step.", running, "cpus"),
+		level("gpus_allocated", gpus, "GPUs that jobs held: the mean over the step.", running, "gpus"),
+		level("memory_allocated", size, "Memory that jobs held: the mean over the step.", running, "memory"),
+		level("cpus_pending", cpus, "CPUs that jobs waited for: the mean over the step.", waiting, "cpus"),
+		level("gpus_pending", gpus, "GPUs that jobs waited for: the mean over the step.", waiting, "gpus"),
+		hoursOf("cpu_hours", "The CPU hours that fall within the step, of running jobs too. This is the one for reports.", "cpus"),
+		hoursOf("gpu_hours", "The GPU hours that fall within the step, of running jobs too. This is the one for reports.", "gpus"),
+		tally("jobs_submitted", "Jobs that were submitted or requeued within the step.", hpc.Submitted),
+		tally("jobs_started", "Jobs that started within the step.", hpc.Started),
+		tally("jobs_ended", "Jobs that ended within the step.", hpc.Ended),
+		capacityOf("cpus_total", cpus, "Today's CPUs, by hpc and partition only.", "cpus"),
+		capacityOf("gpus_total", gpus, "Today's GPUs, by hpc and partition only.", "gpus"),
+	}, waits("wait"), waits("queue_wait")),
+}
+
+func jobColumn(name string) *column {
+	return jobColumns[slices.IndexFunc(jobColumns, func(c columnOf[hpc.Job]) bool { return c.name == name })].column
+}
+
+// weightOf returns how much a job counts: 1, or its value in a column.
+func weightOf(name string) func(row) hpc.Number {
+	if name == "" {
+		return func(row) hpc.Number { return hpc.Num(1) }
+	}
+	return jobColumn(name).number
+}
+
+func level(name string, u unit, help string, in phase, weight string) *measure {
+	return &measure{heading: heading{name, help, numberKind, u}, needs: weight, waiting: in == waiting, course: func(rows []row, s *steps) []hpc.Number {
+		values := sweep(rows, s, in, weightOf(weight))
+		for i := range values {
+			values[i] = hpc.Num(values[i].Float() / s.length(i))
+		}
+		return values
+	}}
+}
+
+func hoursOf(name, help, weight string) *measure {
+	return &measure{heading: heading{name, help, numberKind, hours}, needs: weight, course: func(rows []row, s *steps) []hpc.Number {
+		values := sweep(rows, s, running, weightOf(weight))
+		for i := range values {
+			values[i] = hpc.Num(values[i].Float() / 3600)
+		}
+		return values
+	}}
+}
+
+func tally(name, help string, event hpc.Event) *measure {
+	return &measure{heading: heading{name, help, numberKind, jobs}, waiting: event == hpc.Submitted, course: func(rows []row, s *steps) []hpc.Number {
+		counts := slices.Repeat([]hpc.Number{hpc.Num(0)}, s.count())
+		for _, r := range rows {
+			if at, happened := r.timeOf(event); happened {
+				if i := s.index(at); i >= 0 && i < len(counts) {
+					counts[i] = counts[i].Plus(hpc.Num(r.count()))
+				}
+			}
+		}
+		return counts
+	}}
+}
+
+// waits returns each aggregate of a waiting time, over the jobs that started in a step.
+func waits(name string) []*measure {
+	var measures []*measure
+	for _, a := range aggregates {
+		reduce := func(rows []row) hpc.Number { return a.apply(jobColumn(name), rows) }
+		measures = append(measures, &measure{
+			heading: heading{fmt.Sprintf("%s(%s)", a.name, name), fmt.Sprintf("The %s of %s over the jobs that started within the step.", a.name, name), numberKind, seconds},
+			needs:   name,
+			course:  byStep(reduce, func(j *hpc.Job) hpc.Time { return j.Start }),
+		})
+	}
+	return measures
+}
+
+// exists marks a row that stands for a node, so that nodes fall into groups as jobs do.
+const exists = hpc.Ended + 1
+
+func (r row) isNode() bool { return r.bundle != nil && r.bundle.Event == exists }
+
+// describesNodes reports whether nodes have a column too. Filters on the others pass them by.
+func describesNodes(c *column) bool { return c == hpcColumn || c.name == "partition" }
+
+func capacityOf(name string, u unit, help, weight string) *measure {
+	return &measure{heading: heading{name, help, numberKind, u}, ofNodes: true, course: func(rows []row, s *steps) []hpc.Number {
+		total, amount := hpc.Num(0), weightOf(weight)
+		for _, r := range rows {
+			if r.isNode() {
+				total = total.Plus(amount(r))
+			}
+		}
+		return slices.Repeat([]hpc.Number{total}, s.count())
+	}}
+}
+
+func loadTimeline(ctx context.Context, c *cluster.Cluster, p *plan) (part, error) {
+	request := p.pastRequest(c)
+	request.Alive = true
+	request.Waiting = slices.ContainsFunc(p.measures, func(m *measure) bool { return m.waiting })
+	loaded, err := loadPast(ctx, c, p, request)
+	if err != nil || !slices.ContainsFunc(p.measures, func(m *measure) bool { return m.ofNodes }) {
+		return loaded, err
+	}
+	nodes, err := c.Nodes(ctx)
+	loaded.origin.Add(nodes.Origin)
+	for _, node := range nodes.Records {
+		bundle := &hpc.Bundle{Event: exists, Job: hpc.Job{Partition: node.Partition, CPUs: node.CPUs.Total, GPUs: node.GPUs.Total}}
+		loaded.rows = append(loaded.rows, row{cluster: c, record: &bundle.Job, bundle: bundle})
+	}
+	return loaded, err
+}
