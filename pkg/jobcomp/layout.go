@@ -24,7 +24,8 @@ func (x *Index) describe(ctx context.Context) (*layout, error) {
 	x.mu.Lock()
 	l := x.layout
 	x.mu.Unlock()
-	if l != nil && time.Since(l.readAt) < layoutFor {
+	// That no job has had a GPU can change with the next one.
+	if l != nil && l.tracksGPUs && time.Since(l.readAt) < layoutFor {
 		return l, nil
 	}
 

@@ -107,3 +107,21 @@ func TestRepeatedNameBreaksOnlyTheSecond(t *testing.T) {
 	assert.NoError(t, s.Clusters[0].Err)
 	assert.ErrorContains(t, s.Clusters[1].Err, "rename one")
 }
+
+func TestStores(t *testing.T) {
+	for text, want := range map[string]string{
+		"http://es:9200/slurm/_doc":          "http://es:9200 slurm",
+		"http://es:9200/slurm/jobcomp/":      "http://es:9200 slurm",
+		"https://proxy/elastic/alpha-*/_doc": "https://proxy/elastic alpha-*",
+		"es:9200/alpha":                      "http://es:9200 alpha",
+		"http://es:9200":                     "http://es:9200 slurm",
+	} {
+		c, _ := parseOne(t, `"elasticsearch": "`+text+`", "influx": {"url": "influx:8086/"}`, aKey)
+		require.NoError(t, c.Err)
+		assert.Equal(t, want, c.Elasticsearch.URL+" "+c.Elasticsearch.Index)
+		assert.Equal(t, "http://influx:8086 a", c.Influx.URL+" "+c.Influx.Database)
+	}
+	c, _ := parseOne(t, `"influx": {"url": "http://me:hunter2@influx"}`, aKey)
+	assert.ErrorContains(t, c.Err, "holds a user or a password")
+	assert.NotContains(t, c.Err.Error(), "hunter2")
+}

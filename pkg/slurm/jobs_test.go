@@ -156,3 +156,29 @@ func TestSeparatorIsNewEachTime(t *testing.T) {
 	assert.NotEqual(t, first, newSeparator())
 	assert.Regexp(t, `^\|[A-Z2-7]{9}$`, newSeparator())
 }
+
+func TestUsageComesFromTheSteps(t *testing.T) {
+	fields := new(accountingRow).fields(true)
+	run := values{
+		"JobID": "7", "JobIDRaw": "7", "State": "COMPLETED", "Submit": "1", "Start": "1", "End": "1201", "ElapsedRaw": "1200",
+		"NodeList": "n1", "AllocTRES": "cpu=2,mem=8G,node=1",
+	}
+	usage := func(steps ...values) hpc.Usage {
+		text := record(fields, run)
+		for _, step := range steps {
+			text += record(fields, values{"JobID": "7.0", "JobIDRaw": "7.0"}, step)
+		}
+		jobs, err := parseAccounting(printed(text), sep, true, true)
+		require.NoError(t, err)
+		require.Len(t, jobs, 1)
+		return jobs[0].Used()
+	}
+	assert.Equal(t, hpc.Usage{CPUTime: hpc.Num(102.5), MaxRSS: hpc.Num(3 * gibibyte), MaxVMem: hpc.Num(4096), PeakMemory: hpc.Num(4 * gibibyte)}, usage(
+		values{"TotalCPU": "01:40.000", "MaxRSS": "3221225472", "TRESUsageInTot": "cpu=00:01:40,fs/disk=9,mem=3G,vmem=9G"},
+		values{"TotalCPU": "00:02.500", "MaxRSS": "2G", "MaxVMSize": "4K", "TRESUsageInTot": "mem=4294967296"},
+	))
+	assert.Zero(t, usage(), "there are no steps")
+	assert.Zero(t, usage(values{"TotalCPU": "00:00:00"}), "nothing was gathered")
+	assert.Equal(t, hpc.Usage{MaxRSS: hpc.Num(1)}, usage(values{"TotalCPU": "1-12:00:00", "MaxRSS": "1"}), "two CPUs cannot do that in 20 minutes")
+	assert.Equal(t, hpc.Usage{MaxRSS: hpc.Num(1)}, usage(values{"TRESUsageInTot": "cpu=213503982334-14:25:51", "MaxRSS": "1"}))
+}

@@ -43,8 +43,16 @@ type trial struct {
 // compare times the trials in turns, so that a busy moment hits them all. The
 // first is the baseline. The first round only warms up.
 func compare(trials ...trial) error {
+	return compareRounds(rounds, func() error { return nil }, trials...)
+}
+
+// compareRounds calls prepare, which is not timed, before each round.
+func compareRounds(rounds int, prepare func() error, trials ...trial) error {
 	times := make([][]time.Duration, len(trials))
 	for round := range rounds + 1 {
+		if err := prepare(); err != nil {
+			return err
+		}
 		for i, t := range trials {
 			start := time.Now()
 			if err := t.run(); err != nil {

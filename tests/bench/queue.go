@@ -32,9 +32,7 @@ func benchQueue(ctx context.Context, plugin *host.Plugin) error {
 	}
 
 	grouped := func(cacheSeconds int) func() error {
-		cluster := l.SSH.Cluster("lab", l.Monitor)
-		cluster["cacheSeconds"] = cacheSeconds
-		source := plugin.NewSource(map[string]any{"clusters": []any{cluster}}, map[string]string{"lab.privateKey": l.Monitor.PrivateKey})
+		source := sourceFor(plugin, l, map[string]any{"cacheSeconds": cacheSeconds})
 		return func() error {
 			return expectTotal(ctx, source, `{"groupBy": ["account", "partition"], "metrics": ["count", "sum(cpus)"], "format": "table"}`, queued)
 		}
@@ -53,11 +51,15 @@ func bareSqueue(l *lab.Lab) error {
 
 // expectTotal makes sure that what is timed is a right answer.
 func expectTotal(ctx context.Context, source host.Source, query string, want float64) error {
+	return expectSum(ctx, source, query, "count", want)
+}
+
+func expectSum(ctx context.Context, source host.Source, query, field string, want float64) error {
 	frames, err := source.Query(ctx, query)
 	if err != nil {
 		return err
 	}
-	counts, _ := frames[0].FieldByName("count")
+	counts, _ := frames[0].FieldByName(field)
 	total := 0.0
 	for i := range counts.Len() {
 		count, _ := counts.FloatAt(i)

@@ -82,6 +82,7 @@ func TestSiteThatForgetsJobsAndTracksNoGPUs(t *testing.T) {
 		assert.Equal(t, []any{ids["mpi"]}, column(rowsOf(f), "job_id"))
 		assert.Contains(t, notices(f), "jobs that have ended may be missing: sacct failed")
 		assert.NotContains(t, notices(f), "No job was found")
+		assert.Contains(t, health(t, fresh, backend.HealthStatusOk), "accounting does not answer")
 		assert.Contains(t, failure(t, fresh, `{"format": "numeric", `+both+`}`), "sacct failed")
 	})
 }
@@ -98,6 +99,10 @@ func TestSiteWithoutAccounting(t *testing.T) {
 	assert.Equal(t, []object{{"value": 0.0}}, rows(t, source, `{"format": "numeric"}`))
 	assert.Contains(t, notices(frame(t, source, `{"jobIds": ["77"]}`)), "no accounting")
 	assert.Contains(t, failure(t, source, `{"queryType": "fairshare"}`), "no accounting")
+
+	for _, dataset := range []string{"history", "timeline"} {
+		assert.Contains(t, failure(t, source, `{"queryType": "`+dataset+`"}`), "there is no history, because the cluster has no accounting")
+	}
 
 	t.Run("slurmctld is down", func(t *testing.T) {
 		must(l.Submit("alice", "held", "true", "-H"))(t)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"testing"
 	"time"
 
 	"queuescope/pkg/cluster"
@@ -30,7 +29,7 @@ type Scheduler struct {
 }
 
 // Cluster returns a cluster with the default settings, whose SSH user is "me-" and its name.
-func (s *Scheduler) Cluster(t testing.TB, name string, change ...func(*settings.Cluster)) *cluster.Cluster {
+func (s *Scheduler) Cluster(t interface{ Cleanup(func()) }, name string, change ...func(*settings.Cluster)) *cluster.Cluster {
 	config := settings.Default(name)
 	config.Login.User = "me-" + name
 	for _, apply := range change {

@@ -22,6 +22,7 @@ type Options struct {
 	UntrackedGPUs bool     // leave GPUs out of AccountingStorageTRES, as Slurm does by default
 	Stores        bool     // have Slurm write to OpenSearch and InfluxDB too
 	Conf          []string // further lines of slurm.conf
+	Accounting    []string // and of slurmdbd.conf
 }
 
 // Lab is a running cluster. Stop it after use.

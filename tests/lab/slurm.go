@@ -144,7 +144,7 @@ func (l *Lab) configureSlurm(dbdPort int) error {
 	err := errors.Join(
 		l.write("slurm.conf", fill(conf), 0o644),
 		l.write("gres.conf", fill(gresConf), 0o644),
-		l.write("slurmdbd.conf", fill(slurmdbdConf), 0o600),
+		l.write("slurmdbd.conf", fill(slurmdbdConf)+strings.Join(l.options.Accounting, "\n"), 0o600),
 		l.write("munge.key", rand.Text()+rand.Text(), 0o600),
 		os.Mkdir(l.Path("state"), 0o700),
 	)

@@ -63,7 +63,9 @@ func (l *Lab) AwaitStates(id, states string) error {
 	return Await("job "+id+" to be "+states, func() error {
 		out, err := l.Run("squeue", "--all", "--array", "--noheader", "--states=all", "--format=%T", "--jobs="+id)
 		if got := strings.Join(slices.Sorted(strings.FieldsSeq(out)), " "); err == nil && got != states {
-			err = fmt.Errorf("it is %s", got)
+			if err = fmt.Errorf("it is %s", got); got == "FAILED" {
+				err = fmt.Errorf("%w: %w", errExited, err)
+			}
 		}
 		return err
 	})

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+
+	"queuescope/pkg/slurm"
+	"queuescope/tests/host"
+	"queuescope/tests/lab"
+)
+
+const (
+	pastJobs  = 100_000
+	documents = 1_000_000
+	week      = 7 * 24 * time.Hour
+	year      = 365 * 24 * time.Hour
+)
+
+func madeUp(from, to, count int, span time.Duration, end time.Time) []lab.PastJob {
+	jobs := make([]lab.PastJob, 0, to-from)
+	for i := from; i < to; i++ {
+		jobs = append(jobs, lab.MadeUpJob(i, count, span, end))
+	}
+	return jobs
+}
+
+// sourceFor adds a data source for the lab, with further settings.
+func sourceFor(plugin *host.Plugin, l *lab.Lab, settings map[string]any) host.Source {
+	cluster := l.SSH.Cluster("lab", l.Monitor)
+	maps.Copy(cluster, settings)
+	return plugin.NewSource(map[string]any{"clusters": []any{cluster}}, map[string]string{"lab.privateKey": l.Monitor.PrivateKey})
+}
+
+func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
+	l, err := lab.Start(lab.Options{})
+	if err != nil {
+		return err
+	}
+	defer l.Stop()
+	fmt.Printf("\nA week with %d past jobs in slurmdbd, and a short queue...\n", pastJobs)
+	end := time.Now()
+	if err := l.AddToAccounting(madeUp(0, pastJobs, pastJobs, week, end)); err != nil {
+		return err
+	}
+	if _, err := l.SubmitWorkload(); err != nil {
+		return err
+	}
+
+	source := sourceFor(plugin, l, map[string]any{"cacheSeconds": 0, "timeoutSeconds": 120})
+	timeline := func() error {
+		source.Range = backend.TimeRange{From: end.Add(-week), To: time.Now()}
+		// The workload has four more jobs that ended.
+		return expectSum(ctx, source, `{"queryType": "timeline", "format": "table", "step": "10m", "metrics": ["jobs_ended", "jobs_pending", "cpus_allocated"]}`, "jobs_ended", pastJobs+4)
+	}
+	// New settings drop all that was read. The login is not what is measured.
+	forget := func() error {
+		source = source.Saved(source.Settings.JSONData, source.Settings.DecryptedSecureJSONData)
+		_, err := source.Query(ctx, `{"queryType": "scheduler"}`)
+		return err
+	}
+	return compareRounds(7, forget,
+		trial{"bare sacct -X, the same fields and range", 0, func() error {
+			return l.Command("sacct", "-a", "-X", "-D", "-n", "-P", "-S", fmt.Sprint("uts", end.Add(-week).Unix()), "-E", "now",
+				"--format="+strings.Join(slurm.AccountingFields(), ",")).Run()
+		}},
+		trial{"the first timeline", 1.3, timeline},
+		trial{"its refresh", 0.1, timeline},
+	)
+}
+
+func benchIndex(ctx context.Context, _ *host.Plugin) error {
+	l, err := lab.Start(lab.Options{Stores: true})
+	if err != nil {
+		return err
+	}
+	defer l.Stop()
+	// Otherwise a repeated request would be answered from the server's cache.
+	if _, err := lab.Send(http.MethodPut, l.OpenSearch+"/past", `{"settings": {"index.requests.cache.enable": false, "number_of_replicas": 0}}`); err != nil {
+		return err
+	}
+	end, indexed := time.Now(), 0
+	for _, size := range []int{documents / 10, documents} {
+		fmt.Printf("\n%d documents in OpenSearch...\n", size)
+		if err := l.AddToIndex("past", madeUp(indexed, size, documents, year, end)); err != nil {
+			return err
+		}
+		if err := benchAggregation(ctx, l, backend.TimeRange{From: end.Add(-year), To: end}, size); err != nil {
+			return err
+		}
+		indexed = size
+	}
+	return nil
+}
+
+// benchAggregation starts a plugin of its own, for its peak of memory.
+func benchAggregation(ctx context.Context, l *lab.Lab, span backend.TimeRange, size int) error {
+	plugin, err := host.Start()
+	if err != nil {
+		return err
+	}
+	defer plugin.Stop()
+	if _, err := lab.Send(http.MethodPost, l.OpenSearch+"/past/_forcemerge?max_num_segments=1", ""); err != nil {
+		return err
+	}
+	source := sourceFor(plugin, l, map[string]any{"elasticsearch": l.OpenSearch + "/past/_doc"})
+	source.Range = span
+	direct := fmt.Sprintf(`{"size": 0, "query": {"range": {"@end": {"gte": %d, "lt": %d, "format": "epoch_millis"}}},
+		"aggs": {"users": {"terms": {"field": "username.keyword", "size": 10000}, "aggs": {"hours": {"sum": {"field": "cpu_hours"}}}}}}`, span.From.UnixMilli(), span.To.UnixMilli())
+	target := map[bool]float64{true: 1.5}[size == documents]
+	err = compare(
+		trial{"CPU hours by user, sent directly", 0, func() error {
+			_, err := lab.Send(http.MethodPost, l.OpenSearch+"/past/_search", direct)
+			return err
+		}},
+		trial{"the same through the plugin", target, func() error {
+			return expectSum(ctx, source, `{"queryType": "history", "groupBy": ["user"], "metrics": ["count", "sum(cpu_hours)"]}`, "count", float64(size))
+		}},
+	)
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", plugin.PID()))
+	fmt.Printf("  the plugin's peak memory: %s\n", regexp.MustCompile(`VmHWM:\s*(.*)`).FindSubmatch(status)[1])
+	return err
+}

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"queuescope/tests/lab"
+)
+
+func highest(rows []object, name string) float64 {
+	values := []float64{0}
+	for _, value := range column(rows, name) {
+		if n, ok := value.(float64); ok {
+			values = append(values, n)
+		}
+	}
+	return slices.Max(values)
+}
+
+func testProfile(t *testing.T, s site) {
+	source := s.source("influx")
+	source.Range = backend.TimeRange{From: time.Now().Add(-10 * time.Minute), To: time.Now()}
+	task := s.ids["hungry"] + "_7"
+	got := rows(t, source, `{"queryType": "profile", "format": "table", "step": "2s", "jobIds": %q, "metrics": "rss, cpus_used, cpu_time"}`, s.ids["hungry"])
+	expect(t, got[0], object{"hpc": "alpha", "job_id": task, "rss": nil})
+	assert.InDelta(t, 220*mib, highest(got, "rss"), 20*mib)
+	assert.InDelta(t, 0.7, highest(got, "cpus_used"), 0.5)
+	assert.InDelta(t, rows(t, source, `{"jobIds": %q, "metrics": "cpu_time"}`, task)[0]["cpu_time"], highest(got, "cpu_time"), 2.5)
+	assert.Equal(t, []any{"batch"}, column(rows(t, source, `{"queryType": "profile", "format": "numeric", "jobIds": %q, "metrics": "rss", "groupBy": "step"}`, task), "step"))
+	assert.Empty(t, rows(t, source, `{"queryType": "profile", "format": "numeric", "jobIds": %q, "filters": [{"key": "host", "values": "' OR 1=1; DROP DATABASE lab"}]}`, task))
+
+	assert.Contains(t, notices(frame(t, s.source("elasticsearch"), `{"queryType": "profile", "jobIds": %q}`, task)), "ask jobs for cpu_time, max_rss")
+	testStaggeredTasks(t, s)
+}
+
+// Three tasks of 1 GiB sample every 30 s, 10 s apart, in two steps, one after the other.
+func testStaggeredTasks(t *testing.T, s site) {
+	start := time.Now().Add(-2 * time.Hour).Truncate(time.Hour)
+	for id, line := range map[int]string{
+		900_001: "RSS,{tags} value=1048576 {t}\nCPUUtilization,{tags} value=50 {t}\nCPUTime,{tags} value=15 {t}\nReadMB,{tags} value=60 {t}\nCPUFrequency,{tags} value=2400000 {t}\n",
+		// With grouped_fields, from 26.05.
+		900_002: "task,{tags} RSS=1048576i,CPUUtilization=50,CPUTime=15,ReadMB=60,CPUFrequency=2400i {t}\n",
+	} {
+		require.NoError(t, s.AddToAccounting([]lab.PastJob{{ID: id, User: "bob", Partition: "long", CPUs: 3, Submit: start.Unix(), Start: start.Unix(), End: start.Unix() + 1200}}))
+		lines := ""
+		for i := range 120 {
+			tags := fmt.Sprintf("host=c1,job=%d,step=%d,task=%d", id, i/60, i%3)
+			lines += strings.NewReplacer("{tags}", tags, "{t}", fmt.Sprint(start.Unix()+int64(i*10))).Replace(line)
+		}
+		must(s.ToInflux("/write?db=lab&precision=s", lines))(t)
+
+		source := s.source("influx")
+		query := `{"queryType": "profile", "format": "table", "jobIds": "%d", "step": %q, "metrics": "rss, cpus_used, read_rate, cpu_frequency, cpu_time"}`
+		for _, step := range []string{"5s", "20s", "1m"} {
+			source.Range = backend.TimeRange{From: start.Add(time.Minute), To: start.Add(9 * time.Minute)}
+			got := rows(t, source, query, id, step)
+			for _, row := range got {
+				expect(t, row, object{"rss": 3 * gib, "cpus_used": 1.5, "read_rate": 6 * mib, "cpu_frequency": 2.4e9})
+			}
+			expect(t, got[len(got)-1], object{"cpu_time": 54 * 15})
+		}
+		source.Range = backend.TimeRange{From: start, To: start.Add(time.Hour)}
+		assert.InDelta(t, 2.9*gib, rows(t, source, query, id, "1h")[0]["rss"], 0.1*gib, "the second step is not added to the first")
+	}
+}
