@@ -4,23 +4,13 @@ package fleet
 
 import (
 	"context"
-	"errors"
 
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/hpc"
 	"queuescope/pkg/remote"
 	"queuescope/pkg/settings"
 	"queuescope/pkg/shell"
-	"queuescope/pkg/slurm"
 )
-
-// schedulers are tried in this order on a cluster whose scheduler is "auto".
-var schedulers = []struct {
-	name   string
-	detect hpc.Detector
-}{
-	{"slurm", slurm.Detect},
-}
 
 // Fleet is a data source's clusters. Close it after use.
 type Fleet struct {
@@ -71,21 +61,6 @@ func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
 	f.Clusters = append(f.Clusters, cluster.New(config, func(ctx context.Context) (hpc.Scheduler, error) {
 		return detect(ctx, runner, config)
 	}, stores))
-}
-
-func detect(ctx context.Context, runner hpc.Runner, config settings.Cluster) (hpc.Scheduler, error) {
-	var missing []error
-	for _, candidate := range schedulers {
-		if config.Scheduler != settings.Auto && config.Scheduler != candidate.name {
-			continue
-		}
-		scheduler, err := candidate.detect(ctx, runner, config.Login.User)
-		if !errors.Is(err, hpc.ErrNotFound) {
-			return scheduler, err
-		}
-		missing = append(missing, err)
-	}
-	return nil, errors.Join(missing...)
 }
 
 // Close stops every command and connection. It may be called more than once.
