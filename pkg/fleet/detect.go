@@ -3,18 +3,22 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"queuescope/pkg/hpc"
+	"queuescope/pkg/pbs"
 	"queuescope/pkg/settings"
 	"queuescope/pkg/slurm"
 )
 
 // schedulers are tried in this order on a cluster whose scheduler is "auto".
+// Slurm comes first, because it ships a qstat and a pbsnodes of its own.
 var schedulers = []struct {
 	name   string
 	detect hpc.Detector
 }{
 	{"slurm", slurm.Detect},
+	{"pbs", pbs.Detect},
 }
 
 func detect(ctx context.Context, runner hpc.Runner, config settings.Cluster) (hpc.Scheduler, error) {
@@ -28,6 +32,10 @@ func detect(ctx context.Context, runner hpc.Runner, config settings.Cluster) (hp
 			return scheduler, err
 		}
 		missing = append(missing, err)
+	}
+	if len(missing) > 1 {
+		// The advice is the same for each, so it is given once.
+		return nil, fmt.Errorf("%w (PBS's qstat is not there either, and is named in the same way)", missing[0])
 	}
 	return nil, errors.Join(missing...)
 }

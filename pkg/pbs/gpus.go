@@ -1,0 +1,78 @@
+package pbs
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"queuescope/pkg/hpc"
+)
+
+// gpuHolders remembers how many GPUs each job holds on each of its nodes. TORQUE
+// tells that of jobs only, and it does not change while a job runs, so the jobs
+// are listed again only when a node with GPUs has a new one.
+type gpuHolders struct {
+	sync.Mutex
+	held map[placement]float64
+}
+
+type placement struct{ job, host string }
+
+var placementAttributes = attributes("Job_Id", "exec_host", "exec_gpus")
+
+// countHeldGPUs divides up the GPUs of the nodes that have gpuJobs.
+func (s *Scheduler) countHeldGPUs(ctx context.Context, nodes []node) error {
+	s.gpus.Lock()
+	defer s.gpus.Unlock()
+	isNew := func(n node) bool { return !s.gpus.on(&n).Known() }
+	if !s.server.OwnJobsOnly && slices.ContainsFunc(nodes, isNew) {
+		held := map[placement]float64{}
+		_, err := list(ctx, s.runner, s.server.queue, func(out hpc.Output) ([]struct{}, error) {
+			return nil, s.server.readJobs(out, placementAttributes, func(r record) error {
+				addPlacements(held, r)
+				return nil
+			})
+		})
+		if err != nil {
+			return err
+		}
+		s.gpus.held = held
+	}
+	for i := range nodes {
+		if n := &nodes[i]; len(n.gpuJobs) > 0 {
+			n.GPUs = n.pool(n.GPUs.Total, s.gpus.on(n))
+		}
+	}
+	return nil
+}
+
+// on is unknown if the node has a job that was not listed.
+func (g *gpuHolders) on(n *node) hpc.Number {
+	sum := 0.0
+	for _, job := range slices.Compact(slices.Sorted(slices.Values(n.gpuJobs))) {
+		count, listed := g.held[placement{job, n.Name}]
+		if !listed {
+			return hpc.Number{}
+		}
+		sum += count
+	}
+	return hpc.Num(sum)
+}
+
+// addPlacements reads exec_gpus, "gpu01-gpu/1+gpu01-gpu/0".
+func addPlacements(held map[placement]float64, r record) {
+	if r["exec_host"] == "" {
+		return
+	}
+	job := shortID(r["Job_Id"])
+	hosts, _ := parseHosts(r["exec_host"])
+	for _, host := range hosts {
+		held[placement{job, strings.Clone(host)}] = 0
+	}
+	for item := range strings.SplitSeq(r["exec_gpus"], "+") {
+		if host, slots, ok := strings.Cut(item, "-gpu/"); ok {
+			held[placement{job, host}] += countSlots(slots)
+		}
+	}
+}

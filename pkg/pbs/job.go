@@ -1,0 +1,97 @@
+package pbs
+
+import (
+	"cmp"
+	"strings"
+
+	"queuescope/pkg/hpc"
+)
+
+var jobAttributes = attributes(
+	"Job_Id", "Job_Name", "Job_Owner", "egroup", "group_list", "Account_Name", "project", "queue", "server",
+	"job_state", "substate", "comment", "Hold_Types", "depend", "Priority", "Exit_status", "exit_status", "run_count", "start_count",
+	"ctime", "etime", "stime", "start_time", "obittime", "comp_time", "history_timestamp", "mtime", "Execution_Time", "estimated.start_time",
+	"exec_host", "exec_gpus", "request_version",
+	"Resource_List.walltime", "Resource_List.qos", "Resource_List.select", "Resource_List.place", "Resource_List.nodes",
+	"Resource_List.ncpus", "Resource_List.procs", "Resource_List.ngpus", "Resource_List.mem", "Resource_List.pmem",
+	"resources_used.walltime", "resources_used.cput", "resources_used.mem", "resources_used.vmem",
+)
+
+// ended stands in for the state that a job's exit status decides.
+const ended = "ended"
+
+// jobStates maps job_state. Any other letter passes through.
+var jobStates = map[string]string{
+	"Q": hpc.Pending, "H": hpc.Pending, "W": hpc.Pending, "T": hpc.Pending,
+	"R": hpc.Running, "B": hpc.Running, "S": "SUSPENDED", "U": "SUSPENDED", "E": "COMPLETING", "M": "MOVED",
+	"C": ended, "F": ended, "X": ended,
+}
+
+// describe fills in all of a job but its id.
+func (f *flavour) describe(j *hpc.Job, r record, t texts) {
+	group, _, _ := strings.Cut(r.first("egroup", "group_list"), ",")
+	j.Name = t.keep(r["Job_Name"])
+	j.User = t.keep(withoutHost(r["Job_Owner"]))
+	j.Group = t.keep(withoutHost(group))
+	j.Account = t.keep(f.account(r))
+	j.QOS = t.keep(r["Resource_List.qos"])
+	j.Partition = t.keep(r["queue"])
+	j.NativeState = t.keep(r["job_state"])
+	j.State = cmp.Or(jobStates[j.NativeState], j.NativeState)
+	j.Priority = parseSigned(r["Priority"])
+	j.TimeLimit = parseDuration(r["Resource_List.walltime"])
+	j.Submit = parseTime(r["ctime"])
+	// A job that is held later keeps its etime.
+	if j.State != hpc.Pending || j.NativeState == "Q" {
+		j.Eligible = parseTime(r["etime"])
+	}
+
+	// A job that waits has the times, hosts and usage of an earlier run, or of its array.
+	started := j.State != hpc.Pending && r["exec_host"] != ""
+	addRequest(j, r, t)
+	runs := parseNumber(r.first("run_count", "start_count")).Or(hpc.Num(0)).Float()
+	if started {
+		addAllocation(j, r, t)
+		addRun(j, r)
+		runs--
+	}
+	j.Restarts = uint16(min(max(runs, 0), 1<<16-2))
+
+	switch j.State {
+	case hpc.Pending:
+		reason, detail := reasonToWait(r)
+		j.Reason, j.ReasonDetail = reason, t.keep(detail)
+		if j.ExpectedStart = parseTime(r["estimated.start_time"]); j.NativeState == "W" {
+			j.ExpectedStart = max(j.ExpectedStart, parseTime(r["Execution_Time"]))
+		}
+	case ended:
+		f.addOutcome(j, r, started)
+	}
+}
+
+// account falls back on the project, which is what many sites charge.
+func (f *flavour) account(r record) string {
+	account := r.first("Account_Name", "project")
+	switch {
+	case account == "_pbs_project_default":
+		return ""
+	case f.escapes:
+		return unescape(account)
+	}
+	return account
+}
+
+func addRun(j *hpc.Job, r record) {
+	j.Start = parseTime(r.first("stime", "start_time"))
+	// It is as old as the usage, which keeps the efficiency right. The job's node
+	// reports both for the first time a while after the start.
+	j.Elapsed = parseDuration(r["resources_used.walltime"])
+	if j.State == hpc.Running {
+		j.Elapsed = j.Elapsed.Or(j.Seen.Since(j.Start))
+	}
+	memory := parseSize(r["resources_used.mem"])
+	j.Usage = &hpc.Usage{
+		CPUTime: parseDuration(r["resources_used.cput"]),
+		MaxRSS:  memory, MaxVMem: parseSize(r["resources_used.vmem"]), PeakMemory: memory,
+	}
+}

@@ -1,0 +1,72 @@
+package pbs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"queuescope/pkg/hpc"
+)
+
+// maxJobs bounds the memory that one listing can take.
+const maxJobs = 2_000_000
+
+// Queue implements hpc.Scheduler.
+func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
+	return s.jobs(ctx, s.server.queue, func(*hpc.Job) bool { return true })
+}
+
+// QueuedJob implements hpc.Scheduler.
+func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
+	return s.jobs(ctx, s.server.queue, func(j *hpc.Job) bool { return j.Ref.Number == number })
+}
+
+// AccountedJobs implements hpc.Scheduler.
+func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
+	return s.jobs(ctx, s.server.history, func(j *hpc.Job) bool { return slices.Contains(numbers, j.Ref.Number) })
+}
+
+// EndedJobs implements hpc.Scheduler. It lists all that the server keeps.
+func (s *Scheduler) EndedJobs(ctx context.Context, _ hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
+	return s.jobs(ctx, s.server.history, (*hpc.Job).Ended)
+}
+
+func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job) bool) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s.runner, line, func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, keep) })
+}
+
+func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job, error) {
+	var (
+		jobs []hpc.Job
+		job  hpc.Job
+	)
+	t := texts{}
+	err := f.readJobs(out, jobAttributes, func(r record) error {
+		id := shortID(r.first(heading, "Job_Id"))
+		ref, err := hpc.ParseJobRef(id)
+		switch {
+		case err != nil || r["job_state"] == "":
+			return fmt.Errorf("%.60q is not a job with a state, so %w", id, errFormat)
+		case strings.HasSuffix(id, "[]"):
+			return nil // an array's parent, which is listed beside its tasks
+		case len(jobs) == maxJobs:
+			return fmt.Errorf("the listing has more than %d jobs, which is the limit", maxJobs)
+		}
+		job = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Seen: out.Now}
+		if array, _, isTask := strings.Cut(id, "["); isTask {
+			job.ArrayID = t.keep(array)
+		}
+		if f.describe(&job, r, t); keep(&job) {
+			jobs = append(jobs, job)
+		}
+		return nil
+	})
+	return jobs, err
+}
+
+// shortID drops the server's name, which is the same for every job.
+func shortID(id string) string {
+	id, _, _ = strings.Cut(id, ".")
+	return id
+}

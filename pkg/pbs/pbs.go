@@ -1,0 +1,50 @@
+// Package pbs asks the commands of OpenPBS, PBS Professional and TORQUE, and parses
+// what they print. Their attributes have mostly the same names, so each output
+// format is read into a record, and one set of rules serves every flavour.
+package pbs
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	"queuescope/pkg/hpc"
+)
+
+// Scheduler is an hpc.Scheduler.
+type Scheduler struct {
+	runner hpc.Runner
+	server server
+	// queues is the latest listing of them. It tells which queues a node serves.
+	queues atomic.Pointer[[]queue]
+	gpus   gpuHolders
+}
+
+// Site implements hpc.Scheduler.
+func (s *Scheduler) Site() hpc.Site { return s.server.Site }
+
+// Shares implements hpc.Scheduler.
+func (s *Scheduler) Shares(context.Context) (hpc.Listing[hpc.Share], error) {
+	return hpc.Listing[hpc.Share]{}, errors.New(`PBS has no fair-share dataset that an ordinary account can read: leave this cluster out of the query, or sum "cpu_hours" by "user" in history`)
+}
+
+// list runs a command line, whose words are split at spaces, and parses its output into records.
+func list[T any](ctx context.Context, runner hpc.Runner, line string, parse func(hpc.Output) ([]T, error)) (hpc.Listing[T], error) {
+	command := hpc.Command{
+		Args: strings.Fields(line),
+		// Times in text carry no zone.
+		Env: []string{"TZ=UTC"},
+		// With these, TORQUE's qstat silently leaves jobs out.
+		Unset: []string{"PBS_QSTAT_"},
+	}
+	listing := hpc.Listing[T]{Command: line}
+	err := runner.Run(ctx, command, func(out hpc.Output) (err error) {
+		listing.Records, err = parse(out)
+		return err
+	})
+	if err != nil {
+		listing.Records = nil
+	}
+	return listing, err
+}

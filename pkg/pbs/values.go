@@ -1,0 +1,108 @@
+package pbs
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"queuescope/pkg/hpc"
+)
+
+// The parsers here give an unknown value for whatever they cannot read, since
+// users write some of it.
+
+func isTrue(text string) bool { return strings.EqualFold(text, "true") }
+
+// withoutHost reads user@host.
+func withoutHost(text string) string {
+	name, _, _ := strings.Cut(text, "@")
+	return name
+}
+
+// parseNumber reads a number that is not negative.
+func parseNumber(text string) hpc.Number {
+	// Looking first saves the allocation of an error for each absent attribute.
+	if text == "" || text[0] < '0' || text[0] > '9' {
+		return hpc.Number{}
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return hpc.Number{}
+	}
+	return hpc.Num(n)
+}
+
+func parseSigned(text string) hpc.Number {
+	if digits, negative := strings.CutPrefix(text, "-"); negative {
+		return hpc.Num(0 - parseNumber(digits).Float())
+	}
+	return parseNumber(text)
+}
+
+// parseTime reads an epoch, or the text that a client prints under TZ=UTC.
+func parseTime(text string) hpc.Time {
+	if epoch := parseNumber(text); text == "" || epoch.Known() {
+		return hpc.Time(epoch.Or(hpc.Num(0)).Float())
+	}
+	t, err := time.Parse(time.ANSIC, text)
+	if err != nil {
+		return 0
+	}
+	return hpc.At(t)
+}
+
+// parseDuration reads [[hours:]minutes:]seconds.
+func parseDuration(text string) hpc.Number {
+	if strings.Count(text, ":") > 2 {
+		return hpc.Number{}
+	}
+	seconds := 0.0
+	for part := range strings.SplitSeq(text, ":") {
+		seconds = seconds*60 + parseNumber(part).Float()
+	}
+	return hpc.Num(seconds)
+}
+
+// wordSize is the bytes in a word of a 64-bit machine.
+const wordSize = 8
+
+// parseSize reads 45, 45b, 2gb and 100mw into bytes.
+func parseSize(text string) hpc.Number {
+	text, inWords := strings.CutSuffix(strings.ToLower(text), "w")
+	unit := float64(wordSize)
+	if !inWords {
+		text, unit = strings.TrimSuffix(text, "b"), 1
+	}
+	if text != "" {
+		if power := strings.IndexByte("kmgtp", text[len(text)-1]) + 1; power > 0 {
+			text, unit = text[:len(text)-1], math.Ldexp(unit, 10*power)
+		}
+	}
+	return hpc.Num(parseNumber(text).Float() * unit)
+}
+
+// countSlots counts the CPUs or GPUs in "3", "0-3,6", or OpenPBS's "1*4".
+func countSlots(text string) float64 {
+	if _, times, ok := strings.Cut(text, "*"); ok {
+		return parseNumber(times).Float()
+	}
+	count := 0.0
+	for span := range strings.SplitSeq(text, ",") {
+		count++
+		if first, last, ok := strings.Cut(span, "-"); ok {
+			count += parseNumber(last).Float() - parseNumber(first).Float()
+		}
+	}
+	return count
+}
+
+// lookUp returns the value of key in a list of key=value.
+func lookUp(list, separator, key string) string {
+	for item := range strings.SplitSeq(list, separator) {
+		if name, value, _ := strings.Cut(item, "="); name == key {
+			return value
+		}
+	}
+	return ""
+}
