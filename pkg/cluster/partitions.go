@@ -57,6 +57,9 @@ func addNodes(partitions map[string]*hpc.Partition, nodes []hpc.Node) {
 	for i := range nodes {
 		for name := range hpc.Names(nodes[i].Partition) {
 			if p := partitions[name]; p != nil {
+				if p.NodesTotal == hpc.Num(0) {
+					p.Capacity = hpc.Capacity{} // what none of its nodes tells is unknown
+				}
 				p.NodesTotal = p.NodesTotal.Plus(hpc.Num(1))
 				p.NodesUnavailable = p.NodesUnavailable.Plus(hpc.Flag(!nodes[i].Available))
 				p.Capacity = p.Plus(nodes[i].Capacity)
