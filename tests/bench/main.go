@@ -29,6 +29,9 @@ func bench(ctx context.Context) error {
 	}
 	defer plugin.Stop()
 	fmt.Printf("%s/%s, %d cores, medians of %d rounds\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rounds)
+	if err := benchPBS(ctx, plugin); err != nil {
+		return err
+	}
 	return benchQueue(ctx, plugin)
 }
 
