@@ -81,11 +81,15 @@ func Numbers(refs []hpc.JobRef) []uint64 {
 // the scheduler next to nothing; two cost what the whole queue does.
 func (c *Cluster) queued(ctx context.Context, lookup Lookup) (Answer[hpc.Job], error) {
 	all := Numbers(lookup.Refs)
-	if len(all) != 1 || c.queue.has(whole{}) {
+	finder, err := c.finder(ctx)
+	if err != nil {
+		return Answer[hpc.Job]{}, err
+	}
+	if finder == nil || len(all) != 1 || c.queue.has(whole{}) {
 		return c.wholeQueue(ctx)
 	}
-	answer, err := snapshot(ctx, c, &c.queuedJob, all[0], func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
-		return s.QueuedJob(ctx, all[0])
+	answer, err := snapshot(ctx, c, &c.queuedJob, all[0], func(_ hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
+		return finder.QueuedJob(ctx, all[0])
 	})
 	answer.Notes = c.visibilityNotes()
 	if lookup.Positions && answer.Flaw == nil && slices.ContainsFunc(answer.Records, func(j hpc.Job) bool { return j.InLine() }) {
@@ -107,9 +111,28 @@ func (c *Cluster) remembered(ctx context.Context, numbers []uint64) (Answer[hpc.
 	if err == nil && !site.Accounting {
 		return Answer[hpc.Job]{Origin: Origin{Taken: time.Now(), Notes: []string{noAccountingNote}}}, nil
 	}
-	return snapshot(ctx, c, &c.accounted, fmt.Sprint(numbers), func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
-		return s.AccountedJobs(ctx, numbers)
+	finder, err := c.finder(ctx)
+	if err != nil {
+		return Answer[hpc.Job]{}, err
+	}
+	if finder == nil {
+		return c.allEnded(ctx)
+	}
+	return snapshot(ctx, c, &c.accounted, fmt.Sprint(numbers), func(_ hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
+		return finder.AccountedJobs(ctx, numbers)
 	})
+}
+
+// finder is nil if the scheduler is not one.
+func (c *Cluster) finder(ctx context.Context) (finder hpc.Finder, err error) {
+	detected := c.scheduler.last(whole{})
+	if detected == nil {
+		if detected, err = c.scheduler.get(ctx, whole{}, c.detect); err != nil {
+			return nil, err
+		}
+	}
+	finder, _ = detected.value.(hpc.Finder)
+	return finder, nil
 }
 
 const noAccountingNote = "the cluster has no accounting, so a job is forgotten minutes after it ends"

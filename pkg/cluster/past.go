@@ -141,15 +141,20 @@ func taken(jobs []hpc.Job, selection *hpc.Selection) []*hpc.Job {
 	return runs
 }
 
-// kept answers from the ended jobs that a scheduler still has.
-func (c *Cluster) kept(ctx context.Context, request PastRequest, keeps time.Duration) (Past, error) {
-	ended, err := snapshot(ctx, c, &c.ended, whole{}, func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
+// allEnded returns all the ended jobs that a scheduler still has.
+func (c *Cluster) allEnded(ctx context.Context) (Answer[hpc.Job], error) {
+	return snapshot(ctx, c, &c.ended, whole{}, func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
 		listing, err := s.EndedJobs(ctx, hpc.Span{}, true)
 		for i := range listing.Records {
 			listing.Records[i].Run = max(listing.Records[i].Run, 1)
 		}
 		return listing, err
 	})
+}
+
+// kept answers from the ended jobs that a scheduler still has.
+func (c *Cluster) kept(ctx context.Context, request PastRequest, keeps time.Duration) (Past, error) {
+	ended, err := c.allEnded(ctx)
 	past := Past{Past: hpc.Past{Runs: taken(ended.Records, &request.Selection)}, Origin: ended.Origin}
 	since := hpc.At(ended.Taken.Add(-keeps))
 	if len(ended.Records) > 0 {

@@ -14,11 +14,6 @@ type Scheduler interface {
 	// Queue lists every job that the scheduler holds, one per array task. That
 	// includes jobs which have only just ended.
 	Queue(ctx context.Context) (Listing[Job], error)
-	// QueuedJob is Queue for one job number, at a fraction of the cost.
-	QueuedJob(ctx context.Context, number uint64) (Listing[Job], error)
-	// AccountedJobs lists all that accounting remembers under these job numbers,
-	// however old. It may be called only if the Site has accounting.
-	AccountedJobs(ctx context.Context, numbers []uint64) (Listing[Job], error)
 	// EndedJobs lists at least the runs that ended within span, with their Usage if
 	// that is asked for. It may be called only if the Site has accounting.
 	EndedJobs(ctx context.Context, span Span, usage bool) (Listing[Job], error)
@@ -27,6 +22,16 @@ type Scheduler interface {
 	Shares(ctx context.Context) (Listing[Share], error)
 	// Stats lists one record.
 	Stats(ctx context.Context) (Listing[Stats], error)
+}
+
+// Finder is a Scheduler that can be asked for single jobs. With any other, a job
+// is looked up in the listings that all requests share.
+type Finder interface {
+	// QueuedJob is Queue for one job number, at a fraction of the cost.
+	QueuedJob(ctx context.Context, number uint64) (Listing[Job], error)
+	// AccountedJobs lists all that accounting remembers under these job numbers,
+	// however old. It may be called only if the Site has accounting.
+	AccountedJobs(ctx context.Context, numbers []uint64) (Listing[Job], error)
 }
 
 // Detector returns its kind of scheduler if the login node has it, and otherwise

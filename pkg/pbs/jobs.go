@@ -3,7 +3,6 @@ package pbs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"queuescope/pkg/hpc"
@@ -15,16 +14,6 @@ const maxJobs = 2_000_000
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
 	return s.jobs(ctx, s.server.queue, func(*hpc.Job) bool { return true })
-}
-
-// QueuedJob implements hpc.Scheduler.
-func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
-	return s.jobs(ctx, s.server.queue, func(j *hpc.Job) bool { return j.Ref.Number == number })
-}
-
-// AccountedJobs implements hpc.Scheduler.
-func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
-	return s.jobs(ctx, s.server.history, func(j *hpc.Job) bool { return slices.Contains(numbers, j.Ref.Number) })
 }
 
 // EndedJobs implements hpc.Scheduler. It lists all that the server keeps.

@@ -36,7 +36,7 @@ func (r *accountingRow) fields(usage bool) []field {
 // AccountingFields returns the names of the fields that sacct is asked for, without usage.
 func AccountingFields() []string { return fieldNames(new(accountingRow).fields(false)) }
 
-// AccountedJobs implements hpc.Scheduler.
+// AccountedJobs implements hpc.Finder.
 func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
 	return s.accounted(ctx, numbers, false)
 }

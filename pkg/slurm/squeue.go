@@ -60,7 +60,7 @@ func eachRow(out hpc.Output, separator string, fields []field, visit func() erro
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) { return s.squeue(ctx) }
 
-// QueuedJob implements hpc.Scheduler.
+// QueuedJob implements hpc.Finder.
 func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
 	if !isJobNumber(number) {
 		return hpc.Listing[hpc.Job]{}, nil

@@ -70,12 +70,12 @@ func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
 	return list(ctx, s, "queue", s.Queued, nil)
 }
 
-// QueuedJob implements hpc.Scheduler.
+// QueuedJob implements hpc.Finder.
 func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
 	return list(ctx, s, "job", s.Queued, func(j hpc.Job) bool { return j.Ref.Number == number })
 }
 
-// AccountedJobs implements hpc.Scheduler.
+// AccountedJobs implements hpc.Finder.
 func (s *Scheduler) AccountedJobs(ctx context.Context, numbers []uint64) (hpc.Listing[hpc.Job], error) {
 	return list(ctx, s, "accounting", s.Accounted, func(j hpc.Job) bool { return slices.Contains(numbers, j.Ref.Number) })
 }
