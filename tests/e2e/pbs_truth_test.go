@@ -46,7 +46,7 @@ func pbsRunning(name, user, queue string, submitted int, more ...object) object 
 
 func pbsEnded(name, user, state string, start, end int, code any, more ...object) object {
 	return with(object{
-		"name": name, "user": user, "state": state, "submit_time": start, "start_time": start, "end_time": end, "wait": 0,
+		"name": name, "user": user, "state": state, "submit_time": start, "start_time": start, "end_time": end, "elapsed": end - start, "wait": 0,
 		"exit_code": code, "exit_signal": 0, "failed": map[string]int{"FAILED": 1, "TIMEOUT": 1}[state], "cpus": 1, "node_list": "node01",
 	}, more...)
 }
@@ -64,7 +64,7 @@ func openPBSTruth() pbsTruth {
 	const first, second, third = 1798179312, 1798179334, 1798179368
 	t := pbsTruth{server: replay.OpenPBS, version: "23.06.06", defaultQueue: "workq", awkward: map[string]object{}}
 	t.ended = map[string]object{
-		"0": pbsEnded("ok_job", "alice", "COMPLETED", first, first+9, 0, object{"account": "proj-a", "memory": 256 * mib, "time_limit": 300, "elapsed": 8}),
+		"0": pbsEnded("ok_job", "alice", "COMPLETED", first, first+9, 0, object{"account": "proj-a", "memory": 256 * mib, "time_limit": 300}),
 		"1": pbsEnded("fail3", "bob", "FAILED", first, first+3, 3),
 		"2": pbsEnded("overrun", "alice", "TIMEOUT", first, first+8, -29, object{"time_limit": 5, "exit_signal": nil}),
 		// The log has the end of its clean-up, a second after this obittime.
@@ -76,6 +76,10 @@ func openPBSTruth() pbsTruth {
 		"6[3]":  pbsEnded("arr_done", "bob", "COMPLETED", first, first+2, 0),
 		"7":     pbsNeverRan("dep_never", "alice", first),
 		"17[1]": pbsEnded("arr_mixed", "bob", "COMPLETED", second+1, second+1, 0, object{"submit_time": second, "wait": 1, "native_state": "X"}),
+	}
+	// The walltime that OpenPBS logs leaves out a job's set-up and clean-up.
+	for id, walltime := range map[string]int{"0": 8, "1": 2, "2": 6, "3": 6, "6[1]": 1, "6[2]": 1, "6[3]": 1} {
+		t.ended[id]["elapsed"] = walltime
 	}
 	task := object{"array_job_id": "17", "time_limit": hour}
 	t.active = map[string]object{
@@ -90,7 +94,7 @@ func openPBSTruth() pbsTruth {
 		"16":    pbsPending("dep_child", "alice", "workq", "H", "Dependency", second, object{"reason_detail": "afterok:8.pbs-head@pbs-head"}),
 		"17[2]": pbsRunning("arr_mixed", "bob", "arrays", second, task, object{"start_time": second + 1}),
 		"17[3]": pbsRunning("arr_mixed", "bob", "arrays", second, task, object{"start_time": second + 1}),
-		// The server took these two in the second after qsub was started.
+		// The server took this one in the second after qsub was started.
 		"19": pbsPending(longJobName, "carol_longusername01", "workq", "Q", "BadConstraints", second+1, object{"cpus": 256, "nodes": 4, "memory": 4096 * gib, "time_limit": 200 * hour}),
 		"20": pbsPending("mem_words", "bob", "stopped", "Q", "PartitionDown", second+1, object{"memory": 800 * mib, "time_limit": nil}),
 		"21": pbsPending("mem_bytes", "bob", "stopped", "Q", "PartitionDown", second+1, object{"memory": 45}),
@@ -131,7 +135,7 @@ func torqueTruth() pbsTruth {
 	const first, second, third, fourth = 1798179510, 1798179538, 1798179545, 1798179591
 	t := pbsTruth{server: replay.Torque, version: "6.1.3", defaultQueue: "batch", awkward: map[string]object{}}
 	t.ended = map[string]object{
-		"0":     pbsEnded("ok_job", "alice", "COMPLETED", first, first+8, 0, object{"account": "proj-a", "memory": 256 * mib, "time_limit": 300, "elapsed": 8, "group": "physics"}),
+		"0":     pbsEnded("ok_job", "alice", "COMPLETED", first, first+8, 0, object{"account": "proj-a", "memory": 256 * mib, "time_limit": 300, "group": "physics"}),
 		"1":     pbsEnded("fail3", "bob", "FAILED", first, first+4, 3),
 		"2":     pbsEnded("overrun", "alice", "TIMEOUT", first, first+8, -11, object{"time_limit": 5, "exit_signal": nil}),
 		"3":     pbsEnded("del_running", "bob", "CANCELLED", first, first+12, 0, object{"exit_signal": 15}),
