@@ -135,7 +135,7 @@ func (c *Cluster) finder(ctx context.Context) (finder hpc.Finder, err error) {
 	return finder, nil
 }
 
-const noAccountingNote = "the cluster has no accounting, so a job is forgotten minutes after it ends"
+const noAccountingNote = "the cluster has no accounting, so a job is forgotten soon after it ends"
 
 // latestRuns picks the last record of each wanted job. Ids wrap around, so those
 // from outside the spans that were asked for belong to other jobs.

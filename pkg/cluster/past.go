@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -160,14 +159,9 @@ func (c *Cluster) kept(ctx context.Context, request PastRequest, keeps time.Dura
 	if len(ended.Records) > 0 {
 		since = ended.Records[0].Seen - hpc.Time(keeps.Seconds())
 	}
-	for i := range ended.Records {
-		if end := ended.Records[i].End; end != 0 {
-			since = min(since, end)
-		}
-	}
 	if since > request.Span.From {
 		past.Since = since
-		past.Notes = append(past.Notes, fmt.Sprintf("the scheduler keeps ended jobs for %s, so nothing is known before %s", keeps, since.UTC()))
+		past.Notes = append(past.Notes, "the scheduler forgets ended jobs, so nothing is known before "+since.UTC())
 	}
 	return past, err
 }

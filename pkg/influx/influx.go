@@ -48,7 +48,8 @@ func (d *Database) query(ctx context.Context, statements []string, parameters ma
 	}
 	var results [][]series
 	for _, result := range reply.Results {
-		if strings.Contains(result.Error, "not found") {
+		// Of several statements on a database that is missing, InfluxDB 1 says only that it has run none.
+		if strings.Contains(result.Error, "not found") || result.Error == "not executed" {
 			return nil, fmt.Errorf(`%s says %.200q: check "database" and "retentionPolicy" against acct_gather.conf`, d, result.Error)
 		}
 		if result.Error != "" {

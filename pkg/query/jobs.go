@@ -34,7 +34,7 @@ func loadJobs(ctx context.Context, c *cluster.Cluster, p *plan) (answer cluster.
 }
 
 var jobColumns = []columnOf[hpc.Job]{
-	text("job_id", "The id, such as 123, 123_4 for an array's task, or 123+0 for a heterogeneous job's component.", func(j *hpc.Job) string { return j.ID }),
+	text("job_id", "The id, such as 123, 123_4 or 123[4] for an array's task, or 123+0 for a heterogeneous job's component.", func(j *hpc.Job) string { return j.ID }),
 	text("array_job_id", "The id of the array that the task belongs to.", func(j *hpc.Job) string { return j.ArrayID }),
 	text("name", "The job's name.", func(j *hpc.Job) string { return j.Name }),
 	text("user", "Who submitted the job.", func(j *hpc.Job) string { return j.User }),
@@ -65,14 +65,14 @@ var jobColumns = []columnOf[hpc.Job]{
 	number("elapsed", seconds, "Time run so far, without the time suspended.", func(j *hpc.Job) hpc.Number { return j.Elapsed }),
 	number("time_limit", seconds, "The longest that the job may run.", func(j *hpc.Job) hpc.Number { return j.TimeLimit }),
 	number("time_left", seconds, "What remains of a running job's time limit.", (*hpc.Job).TimeLeft),
-	number("exit_code", plain, "The exit code of a job that has ended.", func(j *hpc.Job) hpc.Number { return j.ExitCode }),
+	number("exit_code", plain, "The exit code of a job that has ended. PBS's own verdicts are negative.", func(j *hpc.Job) hpc.Number { return j.ExitCode }),
 	number("exit_signal", plain, "The signal that ended the job, or 0 if none did.", func(j *hpc.Job) hpc.Number { return j.ExitSignal }),
 	number("failed", jobs, "1 if the job ended as FAILED, TIMEOUT, OUT_OF_MEMORY, NODE_FAIL, BOOT_FAIL or DEADLINE, 0 if it ended otherwise.", (*hpc.Job).Failed),
 	number("cpu_hours", hours, "Allocated CPUs times the hours run.", (*hpc.Job).CPUHours),
 	number("gpu_hours", hours, "Allocated GPUs times the hours run.", (*hpc.Job).GPUHours),
 	usage("cpu_time", seconds, "CPU time that the job's tasks have used.", func(j *hpc.Job) hpc.Number { return j.Used().CPUTime }),
-	usage("max_rss", size, "The largest task's peak of resident memory.", func(j *hpc.Job) hpc.Number { return j.Used().MaxRSS }),
-	usage("max_vmem", size, "The largest task's peak of virtual memory.", func(j *hpc.Job) hpc.Number { return j.Used().MaxVMem }),
+	usage("max_rss", size, "The largest task's peak of resident memory. On PBS, the whole job's.", func(j *hpc.Job) hpc.Number { return j.Used().MaxRSS }),
+	usage("max_vmem", size, "The largest task's peak of virtual memory. On PBS, the whole job's.", func(j *hpc.Job) hpc.Number { return j.Used().MaxVMem }),
 	usage("cpu_efficiency", ratio, "cpu_time over elapsed times cpus.", (*hpc.Job).CPUEfficiency),
 	usage("cpu_hours_unused", hours, "CPU hours that were allocated and not used.", (*hpc.Job).CPUHoursUnused),
 	usage("memory_efficiency", ratio, "The largest step's peak of memory, summed over its tasks, over memory.", (*hpc.Job).MemoryEfficiency),

@@ -14,7 +14,7 @@ var schedulerDataset = define(dataset{
 }, loadStatus,
 	number("up", plain, "1 if the scheduler answers, 0 if it cannot be asked.", func(s *cluster.Status) hpc.Number { return hpc.Flag(s.Err == nil) }),
 	text("error", "Why the scheduler cannot be asked.", statusError),
-	text("scheduler", "The kind of scheduler, such as slurm.", func(s *cluster.Status) string { return s.Scheduler }),
+	text("scheduler", "The kind of scheduler: slurm, openpbs, pbspro or torque.", func(s *cluster.Status) string { return s.Scheduler }),
 	text("version", "The scheduler's version.", func(s *cluster.Status) string { return s.Version }),
 	number("threads", plain, "Threads that serve requests. Many mean an overloaded controller.", func(s *cluster.Status) hpc.Number { return s.Threads }),
 	number("agent_queue", plain, "Messages that wait to be sent to nodes.", func(s *cluster.Status) hpc.Number { return s.AgentQueue }),

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"queuescope/tests/host"
@@ -28,11 +29,24 @@ func bench(ctx context.Context) error {
 		return err
 	}
 	defer plugin.Stop()
-	fmt.Printf("%s/%s, %d cores, medians of %d rounds\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rounds)
-	if err := benchPBS(ctx, plugin); err != nil {
-		return err
+	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	only := strings.Split(os.Getenv("BENCH"), ",")
+	for _, b := range benchmarks {
+		if only[0] == "" || slices.Contains(only, b.name) {
+			if err := b.run(ctx, plugin); err != nil {
+				return fmt.Errorf("%s: %w", b.name, err)
+			}
+		}
 	}
-	return benchQueue(ctx, plugin)
+	return nil
+}
+
+// benchmarks all run, unless the variable BENCH names some of them.
+var benchmarks = []struct {
+	name string
+	run  func(context.Context, *host.Plugin) error
+}{
+	{"queue", benchQueue}, {"accounting", benchAccounting}, {"index", benchIndex}, {"pbs", benchPBS},
 }
 
 // trial is something to time. Its target is the most that it may take, as a
