@@ -58,7 +58,7 @@ func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 	timeline := func() error {
 		source.Range = backend.TimeRange{From: end.Add(-week), To: time.Now()}
 		// The workload has four more jobs that ended.
-		return expectSum(ctx, source, `{"queryType": "timeline", "format": "table", "step": "10m", "metrics": ["jobs_ended", "jobs_pending", "cpus_allocated"]}`, "jobs_ended", pastJobs+4)
+		return expectSum(ctx, source, `{"queryType": "timeline", "format": "table", "step": "10m", "limit": 2000, "metrics": ["jobs_ended", "jobs_pending", "cpus_allocated"]}`, "jobs_ended", pastJobs+4)
 	}
 	// New settings drop all that was read. The login is not what is measured.
 	forget := func() error {
