@@ -15,30 +15,25 @@ const (
 	// settleTime is how long records may take to reach accounting, or be rewritten
 	// there. What is younger is read again with each refresh.
 	settleTime = 10 * time.Minute
-	// sliceFor makes up for changes that nothing announces, such as records that
-	// arrive after slurmdbd was down.
-	sliceFor = 6 * time.Hour
 
-	day                = 86400
-	firstWidth         = day
-	narrowest, widest  = 60, 32 * day
-	fewRuns, manyRuns  = 5000, 50_000 // in a slice, for the next to be wider or narrower
-	forever            = hpc.Time(math.MaxInt64)
-	heldAtMost         = 7 * day // how far past a range's end its held jobs are looked for
-	readOnRatherThanAt = day     // a range that ends so near to now is read up to now
+	day     = 86400
+	forever = hpc.Time(math.MaxInt64)
+	// heldAtMost is how far past a range's end its held jobs are looked for.
+	heldAtMost = 7 * day
 )
 
 // archived reads a range from accounting, newest first, and only what is not kept already.
 func (c *Cluster) archived(ctx context.Context, s hpc.Scheduler, request PastRequest) (Past, error) {
 	began := time.Now()
 	past := Past{Origin: Origin{Taken: began}}
-	c.review(ctx)
+	c.review(ctx, request.queue)
 
 	span := request.Span
 	if request.Alive && request.Waiting {
 		span.To += heldAtMost
 	}
-	if span.To > hpc.At(began.Add(-settleTime)) || (request.Alive && span.To > hpc.At(began)-readOnRatherThanAt) {
+	// A timeline needs the runs that ended after its range too. Near to now, they are simply read.
+	if span.To > hpc.At(began.Add(-settleTime)) || (request.Alive && span.To > hpc.At(began)-day) {
 		span.To = forever
 	}
 	if slicer, ok := s.(hpc.Slicer); ok && request.Alive && span.To != forever {

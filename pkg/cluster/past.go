@@ -16,6 +16,8 @@ type PastRequest struct {
 	RunNumbers bool
 	// Waiting says that jobs matter which were not yet eligible at the span's end.
 	Waiting bool
+
+	queue *Answer[hpc.Job] // if it has been listed already
 }
 
 // Past is the runs that a request selects.
@@ -41,7 +43,7 @@ func (c *Cluster) Past(ctx context.Context, request PastRequest) (Past, error) {
 	if err != nil {
 		return Past{}, err
 	}
-	if request.Bundling != nil {
+	if request.queue = &queue; request.Bundling != nil {
 		bundling := *request.Bundling
 		bundling.Settled = settled(queue)
 		request.Bundling = &bundling

@@ -68,12 +68,15 @@ func (w *watch) clear(numbers []uint64, asked time.Time) {
 
 // review drops the slices that the queue shows to be outdated. If the queue or
 // accounting cannot be asked, the next request reviews them.
-func (c *Cluster) review(ctx context.Context) {
+func (c *Cluster) review(ctx context.Context, queue *Answer[hpc.Job]) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout/4) // history does not need the queue otherwise
 	defer cancel()
-	queue, err := c.wholeQueue(ctx)
-	if err != nil {
-		return
+	if queue == nil {
+		listed, err := c.wholeQueue(ctx)
+		if err != nil {
+			return
+		}
+		queue = &listed
 	}
 	suspects := c.watch.look(queue.Records, !c.archive.isEmpty())
 	if len(suspects) == 0 {

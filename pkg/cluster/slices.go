@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,17 @@ import (
 	"time"
 
 	"queuescope/pkg/hpc"
+)
+
+const (
+	// sliceFor makes up for changes that nothing announces, such as records that
+	// arrive after slurmdbd was down.
+	sliceFor = 6 * time.Hour
+
+	firstWidth        = day
+	narrowest, widest = 3600, 32 * day
+	runsPerSlice      = 100_000
+	fastestGrowth     = 8
 )
 
 // slice is all the runs that ended within a span, in that order. Only used changes.
@@ -115,10 +127,7 @@ func (a *archive) read(s hpc.Scheduler, gap hpc.Span, width hpc.Time, usage bool
 	}
 	span.From = max(span.From, span.To-width)
 	listing, err := guarded(a.policy, func(ctx context.Context) (hpc.Listing[hpc.Job], error) { return s.EndedJobs(ctx, span, usage) })
-	runs := listing.Records
-	sort.Slice(runs, func(i, j int) bool {
-		return runs[i].End < runs[j].End || (runs[i].End == runs[j].End && runs[i].Ref.Compare(runs[j].Ref) < 0)
-	})
+	runs := byEnd(listing.Records)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -129,7 +138,8 @@ func (a *archive) read(s hpc.Scheduler, gap hpc.Span, width hpc.Time, usage bool
 	}
 	read := &slice{Span: hpc.Span{From: span.From, To: gap.To}, runs: runs, usage: usage, command: listing.Command, asked: asked, read: time.Now(), used: time.Now()}
 	if gap.To != forever {
-		a.keep(read.part(read.Span))
+		read.runs = read.within(read.Span) // sacct includes the far edge
+		a.keep(read)
 		return
 	}
 	if span.From < settled {
@@ -138,15 +148,30 @@ func (a *archive) read(s hpc.Scheduler, gap hpc.Span, width hpc.Time, usage bool
 	a.keep(read.part(hpc.Span{From: max(span.From, settled), To: forever}))
 }
 
-// adapt sizes the next slice, so that none comes near the timeout and quiet years take few.
+// byEnd returns a sorted copy. Jobs are too large to be swapped about.
+func byEnd(jobs []hpc.Job) []hpc.Job {
+	order := make([]*hpc.Job, len(jobs))
+	for i := range jobs {
+		order[i] = &jobs[i]
+	}
+	slices.SortFunc(order, func(a, b *hpc.Job) int { return cmp.Compare(a.End, b.End) })
+	sorted := make([]hpc.Job, len(jobs))
+	for i, job := range order {
+		sorted[i] = *job
+	}
+	return sorted
+}
+
+// adapt sizes the next slice by the last. Each call has a cost of its own, so
+// slices are as wide as they can be without coming near the timeout.
 func (a *archive) adapt(width hpc.Time, runs int, took time.Duration, err error) {
+	room := min(float64(runsPerSlice)/float64(runs), a.timeout.Seconds()/4/took.Seconds(), fastestGrowth)
 	switch {
 	case errors.Is(err, hpc.ErrSpanTooLong) && width/2 >= narrowest:
 		a.widest, a.width, a.err = width/2, width/2, nil
-	case took > a.timeout/4 || runs > manyRuns:
-		a.width = max(min(width, a.width)/2, min(a.width, hpc.Time(4*settleTime.Seconds())))
-	case err == nil && width == a.width && runs < fewRuns:
-		a.width = min(2*width, a.widest)
+	case room < 1 || (err == nil && width == a.width):
+		// The newest slice must have room for all that is not settled.
+		a.width = min(max(hpc.Time(float64(width)*room), hpc.Time(4*settleTime.Seconds())), a.widest)
 	}
 }
 
