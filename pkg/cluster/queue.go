@@ -44,37 +44,38 @@ func (c *Cluster) visibilityNotes() []string {
 // arrange moves ended jobs to the end, and sorts the others by id.
 func arrange(jobs []hpc.Job) {
 	var ended []hpc.Job
-	active := jobs[:0]
+	active := 0
 	for i := range jobs {
 		if jobs[i].Ended() {
 			ended = append(ended, jobs[i])
-		} else {
-			active = append(active, jobs[i])
+			continue
 		}
+		if active != i {
+			jobs[active] = jobs[i]
+		}
+		active++
 	}
-	copy(jobs[len(active):], ended)
-	sortByID(active)
+	copy(jobs[active:], ended)
+	sort.Slice(jobs[:active], func(a, b int) bool { return jobs[a].Ref.Compare(jobs[b].Ref) < 0 })
 }
 
-func sortByID(jobs []hpc.Job) {
-	sort.Slice(jobs, func(a, b int) bool { return jobs[a].Ref.Compare(jobs[b].Ref) < 0 })
-}
-
-// rank numbers each partition's eligible jobs by priority, and then by id. A job
-// that waits in several partitions gets its best place.
+// rank numbers each partition's eligible jobs by priority, and then by id, in whose
+// order they are. A job that waits in several partitions gets its best place.
 func rank(jobs []hpc.Job) {
-	var line []*hpc.Job
+	type entry struct {
+		priority float64
+		index    int
+	}
+	var line []entry
 	for i := range jobs {
 		if jobs[i].InLine() {
-			line = append(line, &jobs[i])
+			line = append(line, entry{jobs[i].Priority.Or(hpc.Num(0)).Float(), i})
 		}
 	}
-	priority := func(j *hpc.Job) float64 { return j.Priority.Or(hpc.Num(0)).Float() }
-	slices.SortFunc(line, func(a, b *hpc.Job) int {
-		return cmp.Or(cmp.Compare(priority(b), priority(a)), a.Ref.Compare(b.Ref))
-	})
+	slices.SortFunc(line, func(a, b entry) int { return cmp.Or(cmp.Compare(b.priority, a.priority), a.index-b.index) })
 	ahead := map[string]float64{}
-	for _, job := range line {
+	for _, e := range line {
+		job := &jobs[e.index]
 		for partition := range hpc.Names(job.Partition) {
 			ahead[partition]++
 			if place := ahead[partition]; !job.QueuePosition.Known() || place < job.QueuePosition.Float() {

@@ -2,7 +2,7 @@ package query
 
 import (
 	"slices"
-	"strconv"
+	"strings"
 
 	"queuescope/pkg/hpc"
 )
@@ -23,7 +23,7 @@ func (c *column) cell(r row) cell {
 // cells appends the values under which a row is counted: one, or each name in a list.
 func (c *column) cells(to []cell, r row) []cell {
 	value := c.cell(r)
-	if !c.list || value.text == "" {
+	if !c.list || !strings.Contains(value.text, ",") {
 		return append(to, value)
 	}
 	for name := range hpc.Names(value.text) {
@@ -44,7 +44,8 @@ type table struct {
 	name    string
 	keys    []field // they tell rows apart, and become labels
 	metrics []field
-	order   []int // the rows' indexes, sorted
+	length  int
+	order   []int // the rows' indexes, sorted; of a table, only as many as its limit keeps
 }
 
 func (p *plan) evaluate(rows []row) (*table, error) {
@@ -57,7 +58,7 @@ func (p *plan) evaluate(rows []row) (*table, error) {
 		length  int
 	)
 	if p.grouped {
-		groups := p.group(rows)
+		groups := groupRows(rows, p.groupBy)
 		length, fieldOf = len(groups), func(m metric) field { return p.groupField(groups, m) }
 	} else {
 		length, fieldOf = len(rows), func(m metric) field {
@@ -92,8 +93,16 @@ func (p *plan) evaluate(rows []row) (*table, error) {
 			order = append(order, sortField{field: key})
 		}
 	}
-	t.order = sortRows(length, order)
+	t.length, t.order = length, sortRows(length, order, p.rowsKept(length))
 	return t, nil
+}
+
+// rowsKept is all of them where the limit counts values or series, not rows.
+func (p *plan) rowsKept(length int) int {
+	if p.format == formatTable {
+		return min(p.limit, length)
+	}
+	return length
 }
 
 func (p *plan) keys(rows []row) []*column {
@@ -108,50 +117,6 @@ func (p *plan) keys(rows []row) []*column {
 		}
 	}
 	return keys
-}
-
-type group struct {
-	key  []cell
-	rows []row
-}
-
-// group puts a row into one group for each combination of the names in its lists.
-// Without groupBy there is one group, even of no rows.
-func (p *plan) group(rows []row) []group {
-	if len(p.groupBy) == 0 {
-		return []group{{rows: rows}}
-	}
-	var (
-		groups  []group
-		index   = map[string]int{}
-		key     = make([]cell, len(p.groupBy))
-		choices = make([][]cell, len(p.groupBy))
-		id      []byte
-		place   func(r row, depth, idLength int)
-	)
-	place = func(r row, depth, idLength int) {
-		if depth == len(key) {
-			at, ok := index[string(id)]
-			if !ok {
-				at = len(groups)
-				index[string(id)], groups = at, append(groups, group{key: slices.Clone(key)})
-			}
-			groups[at].rows = append(groups[at].rows, r)
-			return
-		}
-		choices[depth] = p.groupBy[depth].cells(choices[depth][:0], r)
-		for _, value := range choices[depth] {
-			// With its length in front, no text can run into the next.
-			text := value.text + value.number.String()
-			id = append(append(strconv.AppendInt(id[:idLength], int64(len(text)), 10), ':'), text...)
-			key[depth] = value
-			place(r, depth+1, len(id))
-		}
-	}
-	for _, r := range rows {
-		place(r, 0, 0)
-	}
-	return groups
 }
 
 func (p *plan) groupField(groups []group, m metric) field {

@@ -15,7 +15,7 @@ import (
 var dataPlane = data.FrameTypeVersion{0, 1}
 
 func (t *table) tableFrame(limit int, report *report) *data.Frame {
-	order := t.order[:report.cut(len(t.order), limit, "rows")]
+	order := t.order[:report.cut(t.length, limit, "rows")]
 	frame := data.NewFrame(t.name).SetMeta(&data.FrameMeta{PreferredVisualization: data.VisTypeTable})
 	for _, f := range slices.Concat(t.keys, t.metrics) {
 		var values any

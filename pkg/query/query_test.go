@@ -3,6 +3,7 @@ package query_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/hpc"
@@ -235,4 +237,22 @@ func TestAllClustersFailing(t *testing.T) {
 	s := &fake.Scheduler{Err: errors.New("down")}
 	_, err := run(t, []*cluster.Cluster{s.Cluster(t, "a"), s.Cluster(t, "b")}, `{}`)
 	assert.EqualError(t, err, "a: down\nb: down")
+}
+
+func TestLimitKeepsTheFirstOfTheSortedRows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, cpus := &fake.Scheduler{}, rapid.SliceOfN(rapid.IntRange(1, 9), 1, 40).Draw(t, "cpus")
+		ids := make([]int, len(cpus))
+		for i, n := range cpus {
+			s.Queued, ids[i] = append(s.Queued, fake.Job(fmt.Sprint(i+1), hpc.Job{State: hpc.Running, CPUs: hpc.Num(n)})), i+1
+		}
+		slices.SortStableFunc(ids, func(a, b int) int { return cpus[b-1] - cpus[a-1] })
+		limit, want := rapid.IntRange(1, 45).Draw(t, "limit"), "hpc job_id"
+		for _, id := range ids[:min(limit, len(ids))] {
+			want += fmt.Sprint(" | a ", id)
+		}
+		frame, err := over(t, s.Cluster(t, "a"), 0, 1, fmt.Sprintf(`{"metrics": "job_id", "sort": "-cpus", "limit": %d}`, limit))
+		require.NoError(t, err)
+		require.Equal(t, want, spell(frame))
+	})
 }

@@ -11,15 +11,11 @@ type sortField struct {
 	descending bool
 }
 
-// sortRows returns the indexes of length rows in order. Nulls come last in either
-// direction, and equal rows keep their places.
-func sortRows(length int, by []sortField) []int {
-	order := make([]int, length)
-	for i := range order {
-		order[i] = i
-	}
+// sortRows returns the indexes of the first kept of length rows. Nulls come last in
+// either direction, and equal rows keep their places.
+func sortRows(length int, by []sortField, kept int) []int {
 	if len(by) == 0 {
-		return order
+		length = kept
 	}
 	values := make([][]cell, len(by))
 	for k, key := range by {
@@ -28,15 +24,27 @@ func sortRows(length int, by []sortField) []int {
 			values[k][i] = key.at(i)
 		}
 	}
-	slices.SortFunc(order, func(i, j int) int {
-		for k, key := range by {
-			if c := compareCells(values[k][i], values[k][j], key.descending); c != 0 {
+	compare := func(i, j int) int {
+		for k := range by {
+			if c := compareCells(values[k][i], values[k][j], by[k].descending); c != 0 {
 				return c
 			}
 		}
 		return i - j
-	})
-	return order
+	}
+	// Most rows of a long list lose against the last that is kept, and need no sorting.
+	order, cut := make([]int, 0, min(2*kept, length)), false
+	for i := range length {
+		if cut && compare(i, order[kept-1]) > 0 {
+			continue
+		}
+		if order = append(order, i); len(order) == 2*kept {
+			slices.SortFunc(order, compare)
+			order, cut = order[:kept], true
+		}
+	}
+	slices.SortFunc(order, compare)
+	return order[:kept]
 }
 
 func compareCells(a, b cell, descending bool) int {

@@ -52,7 +52,7 @@ var runningInQueue = values{
 
 func queued(t *testing.T, changes values) *hpc.Job {
 	t.Helper()
-	jobs, err := parseQueue(printed(record(new(queueRow).fields(), runningInQueue, changes)), sep)
+	jobs, err := parseQueue(printed(record(new(queueRow).fields(), runningInQueue, changes)), sep, 0)
 	require.NoError(t, err)
 	require.Len(t, jobs, 1)
 	return &jobs[0]
@@ -140,13 +140,13 @@ func TestNoNameChangesAnotherValue(t *testing.T) {
 			job.Name, job.ID, job.RawID, job.Ref.Number = strings.ToValidUTF8(name, "\uFFFD"), id, uint64(i+1), uint64(i+1)
 			want, ends[len(text)] = append(want, job), true
 		}
-		got, err := parseQueue(hpc.Output{Reader: iotest.HalfReader(strings.NewReader(text)), Now: now}, sep)
+		got, err := parseQueue(hpc.Output{Reader: iotest.HalfReader(strings.NewReader(text)), Now: now}, sep, 0)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 
 		// A cut between two records is for the end marker to catch.
 		cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
-		_, err = parseQueue(printed(text[:cut]), sep)
+		_, err = parseQueue(printed(text[:cut]), sep, 0)
 		require.Equal(t, ends[cut], err == nil, err)
 	})
 }

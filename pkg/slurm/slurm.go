@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"queuescope/pkg/hpc"
 )
@@ -15,6 +16,8 @@ type Scheduler struct {
 	runner hpc.Runner
 	user   string
 	config config
+
+	queueLength atomic.Int64 // of the last listing
 }
 
 // Site implements hpc.Scheduler.

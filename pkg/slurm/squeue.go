@@ -58,14 +58,22 @@ func eachRow(out hpc.Output, separator string, fields []field, visit func() erro
 }
 
 // Queue implements hpc.Scheduler.
-func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) { return s.squeue(ctx) }
+func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
+	// Growing a long list step by step would take several times its size.
+	last := int(s.queueLength.Load())
+	listing, err := s.squeue(ctx, last+last/20)
+	if err == nil {
+		s.queueLength.Store(int64(len(listing.Records)))
+	}
+	return listing, err
+}
 
 // QueuedJob implements hpc.Finder.
 func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[hpc.Job], error) {
 	if !isJobNumber(number) {
 		return hpc.Listing[hpc.Job]{}, nil
 	}
-	listing, err := s.squeue(ctx, "--jobs="+strconv.FormatUint(number, 10))
+	listing, err := s.squeue(ctx, 0, "--jobs="+strconv.FormatUint(number, 10))
 	if exit, ok := errors.AsType[*hpc.ExitError](err); ok && strings.Contains(exit.Stderr, "Invalid job id") {
 		err = nil
 	}
@@ -76,22 +84,19 @@ func (s *Scheduler) QueuedJob(ctx context.Context, number uint64) (hpc.Listing[h
 // stop at, or wrap around, any other.
 func isJobNumber(number uint64) bool { return number > 0 && number < 1<<32-16 }
 
-func (s *Scheduler) squeue(ctx context.Context, args ...string) (hpc.Listing[hpc.Job], error) {
+func (s *Scheduler) squeue(ctx context.Context, expected int, args ...string) (hpc.Listing[hpc.Job], error) {
 	// Without --array, squeue merges an array's pending tasks even where their
 	// reasons, limits or priorities differ.
 	cmd := command(append([]string{"squeue", "--all", "--array", "--noheader", "--states=all", "--sort=i"}, args...)...)
 	// Other users of the login node can read arguments, but not variables.
 	separator := newSeparator()
 	cmd.Env = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(QueueFields(), ":"+separator+",")+":"+separator)
-	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator) })
+	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator, expected) })
 }
 
-func parseQueue(out hpc.Output, separator string) ([]hpc.Job, error) {
-	var (
-		jobs []hpc.Job
-		row  queueRow
-	)
-	t := texts{}
+func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, error) {
+	var row queueRow
+	jobs, t := make([]hpc.Job, 0, expected), texts{}
 	err := eachRow(out, separator, row.fields(), func() (err error) {
 		job := row.job(out.Now, t)
 		row.addResources(&job, t)

@@ -1,0 +1,89 @@
+package query
+
+import (
+	"slices"
+
+	"queuescope/pkg/hpc"
+)
+
+type group struct {
+	key  []cell
+	rows []row
+}
+
+// branch leads to the groups whose keys start alike, one column further at each level.
+type branch struct {
+	byText   map[string]*branch
+	byNumber map[hpc.Number]*branch
+	group    int // at the last level: its index, from 1
+}
+
+func (b *branch) follow(value cell) *branch {
+	if value.text == "" {
+		return descend(&b.byNumber, value.number)
+	}
+	return descend(&b.byText, value.text)
+}
+
+func descend[K comparable](branches *map[K]*branch, key K) *branch {
+	next := (*branches)[key]
+	if next == nil {
+		if *branches == nil {
+			*branches = map[K]*branch{}
+		}
+		next = &branch{}
+		(*branches)[key] = next
+	}
+	return next
+}
+
+// grouping notes where each row belongs, so that the rows are then copied only once.
+type grouping struct {
+	by      []*column
+	key     []cell
+	choices [][]cell
+
+	groups  []group
+	sizes   []int
+	members []member
+}
+
+type member struct{ row, group int32 }
+
+// place puts a row into one group for each combination of the names in its lists.
+func (g *grouping) place(r row, index int, b *branch, depth int) {
+	if depth == len(g.by) {
+		if b.group == 0 {
+			g.groups, g.sizes = append(g.groups, group{key: slices.Clone(g.key)}), append(g.sizes, 0)
+			b.group = len(g.groups)
+		}
+		g.sizes[b.group-1]++
+		g.members = append(g.members, member{int32(index), int32(b.group - 1)})
+		return
+	}
+	g.choices[depth] = g.by[depth].cells(g.choices[depth][:0], r)
+	for _, value := range g.choices[depth] {
+		g.key[depth] = value
+		g.place(r, index, b.follow(value), depth+1)
+	}
+}
+
+// groupRows gives one group if there is nothing to group by, even of no rows.
+func groupRows(rows []row, by []*column) []group {
+	if len(by) == 0 {
+		return []group{{rows: rows}}
+	}
+	g := grouping{by: by, key: make([]cell, len(by)), choices: make([][]cell, len(by)), members: make([]member, 0, len(rows))}
+	root := &branch{}
+	for i, r := range rows {
+		g.place(r, i, root, 0)
+	}
+	room := make([]row, len(g.members))
+	for i, size := range g.sizes {
+		g.groups[i].rows, room = room[:0:size], room[size:]
+	}
+	for _, m := range g.members {
+		g.groups[m.group].rows = append(g.groups[m.group].rows, rows[m.row])
+	}
+	return g.groups
+}
