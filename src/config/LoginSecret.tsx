@@ -1,0 +1,47 @@
+import React, { type ReactElement } from 'react';
+
+import { Menu } from '../controls/Menu';
+import { Row } from '../controls/Row';
+import { asText } from '../loose';
+import { SecretSetting } from './SecretSetting';
+import type { FormProps, Secret } from './useSettings';
+
+const methods = [
+  { value: 'keypair', label: 'Private key' },
+  { value: 'password', label: 'Password' },
+];
+
+const exists = (secret: Secret): boolean => secret.saved || secret.value !== '';
+
+export function LoginSecret({ form }: FormProps): ReactElement {
+  const [key, password] = [form.secret('privateKey'), form.secret('password')];
+  // A password that was just reset keeps its field, so that the new one can be typed.
+  const implied = (exists(password) || password.edited) && !exists(key) ? 'password' : 'keypair';
+  const method = asText(form.cluster.authMethod).trim().toLowerCase() || implied;
+  return (
+    <Row>
+      <Menu
+        label="Log in with"
+        width={150}
+        grow={0}
+        closed
+        options={methods}
+        value={method}
+        onChange={(authMethod) => form.change({ authMethod })}
+      />
+      {method === 'password' ? (
+        <SecretSetting secret={password} label="Password" />
+      ) : (
+        <>
+          <SecretSetting secret={key} label="Private key" placeholder="Paste the whole key file" grow={3} multiline />
+          <SecretSetting
+            secret={form.secret('passphrase')}
+            label="Passphrase"
+            placeholder="If the key has one"
+            width={170}
+          />
+        </>
+      )}
+    </Row>
+  );
+}

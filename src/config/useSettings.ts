@@ -1,0 +1,69 @@
+import type { DataSourcePluginOptionsEditorProps } from '@grafana/data';
+import { useState } from 'react';
+
+import type { SecretName } from './destination';
+import { addCluster, changeCluster, removeCluster, secretsName, setSecret, type Withheld } from './edits';
+import { type Cluster, clustersOf, type Secrets, type Settings } from './settings';
+
+export type ConfigProps = DataSourcePluginOptionsEditorProps<Settings, Secrets>;
+
+export interface Secret {
+  saved: boolean;
+  /** What was typed since the last save. */
+  value: string;
+  /** It was typed, reset or cleared since the last save. */
+  edited: boolean;
+  /** It was saved, and its destination has changed since. */
+  cleared: boolean;
+  set: (value: string) => void;
+}
+
+/** What each part of a cluster's form gets. */
+export interface ClusterForm {
+  cluster: Cluster;
+  change: (change: Cluster) => void;
+  secret: (name: SecretName) => Secret;
+  remove: () => void;
+}
+
+export interface FormProps {
+  form: ClusterForm;
+}
+
+interface SettingsForm {
+  clusters: ClusterForm[];
+  add: () => void;
+  caCert: Secret;
+}
+
+export function useSettings({ options, onOptionsChange }: ConfigProps): SettingsForm {
+  // Each save raises the version, and then what was cleared is gone.
+  const [unsaved, setUnsaved] = useState<{ version?: number; withheld: Withheld }>({ withheld: {} });
+  const withheld = unsaved.version === options.version ? unsaved.withheld : {};
+
+  const secret = (key: string): Secret => {
+    const saved = Boolean(options.secureJsonFields[key]);
+    const value = options.secureJsonData?.[key] ?? '';
+    return {
+      saved,
+      value,
+      edited: options.secureJsonData?.[key] !== undefined,
+      cleared: key in withheld && !saved && !value,
+      set: (text) => onOptionsChange(setSecret(options, key, text)),
+    };
+  };
+  return {
+    caCert: secret('caCert'),
+    add: () => onOptionsChange(addCluster(options)),
+    clusters: clustersOf(options).map((cluster, index) => ({
+      cluster,
+      secret: (name) => secret(`${secretsName(cluster)}.${name}`),
+      remove: () => onOptionsChange(removeCluster(options, index)),
+      change(change) {
+        const [next, held] = changeCluster(options, withheld, index, change);
+        setUnsaved({ version: options.version, withheld: held });
+        onOptionsChange(next);
+      },
+    })),
+  };
+}

@@ -1,0 +1,31 @@
+import { css } from '@emotion/css';
+import { Field } from '@grafana/ui';
+import React, { type JSX, type ReactElement, useId } from 'react';
+
+export interface CellProps {
+  label: string;
+  help?: string;
+  error?: string;
+  /** In pixels. */
+  width?: number;
+  /** Its share of the room that is left in the row. */
+  grow?: number;
+}
+
+/** A labelled control in a Row. */
+export function Cell(props: CellProps & { children: (id: string) => JSX.Element }): ReactElement {
+  const { label, help, error, width = 200, grow = 1, children } = props;
+  const id = useId();
+  return (
+    <Field
+      className={css({ flex: `${grow} 1 ${width}px`, minWidth: 0, marginBottom: 12 })}
+      htmlFor={id}
+      label={label}
+      description={help}
+      invalid={Boolean(error)}
+      error={error}
+    >
+      {children(id)}
+    </Field>
+  );
+}

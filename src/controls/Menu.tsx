@@ -1,0 +1,42 @@
+import { Select } from '@grafana/ui';
+import React, { type ReactElement } from 'react';
+
+import { Cell, type CellProps } from './Cell';
+import type { Option } from './options';
+import { useSearch } from './useSearch';
+
+interface Props extends CellProps {
+  value: string;
+  options: Option[];
+  /** Gets "" when the menu is cleared. */
+  onChange: (value: string) => void;
+  placeholder?: string;
+  clearable?: boolean;
+  /** Takes only the options, and no text of the user's own. */
+  closed?: boolean;
+  /** Enter takes the typed text, not an option that resembles it: 5m is not 15m. */
+  typedFirst?: boolean;
+}
+
+/** A menu of which one value is chosen. */
+export function Menu(props: Props): ReactElement {
+  const { value, options, onChange, placeholder, clearable, closed, typedFirst, ...cell } = props;
+  const position = typedFirst ? 'first' : 'last';
+  const search = useSearch(options, closed ? undefined : position);
+  const label = options.find((option) => option.value === value)?.label ?? value;
+  return (
+    <Cell {...cell}>
+      {(id) => (
+        <Select<string>
+          {...search.props}
+          inputId={id}
+          value={value ? { value, label } : null}
+          placeholder={placeholder}
+          isClearable={clearable}
+          backspaceRemovesValue={Boolean(clearable)}
+          onChange={(option: { value?: string } | null) => onChange(option?.value ?? '')}
+        />
+      )}
+    </Cell>
+  );
+}

@@ -1,0 +1,29 @@
+import { useEffect, useState } from 'react';
+
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+  loading: boolean;
+}
+
+/** Calls `load` whenever it is another function, and drops the reply to any but the latest. */
+export function useLoaded<T>(load: (() => Promise<T>) | undefined): Loaded<T> {
+  const [reply, setReply] = useState<{ to: unknown; value?: T; error?: string }>();
+  useEffect(() => {
+    let latest = true;
+    load?.().then(
+      (value) => latest && setReply({ to: load, value }),
+      (error: unknown) => latest && setReply({ to: load, error: messageOf(error) }),
+    );
+    return () => {
+      latest = false;
+    };
+  }, [load]);
+  return reply && reply.to === load ? { value: reply.value, error: reply.error, loading: false } : { loading: !!load };
+}
+
+/** Grafana rejects with plain objects as well as with errors. */
+function messageOf(error: unknown): string {
+  const { data, message } = Object(error) as { data?: { message?: string }; message?: string };
+  return data?.message ?? message ?? 'Grafana gave no answer';
+}

@@ -1,0 +1,78 @@
+import type {
+  AdHocVariableFilter,
+  DataQueryRequest,
+  DataQueryResponse,
+  DataSourceGetTagKeysOptions,
+  DataSourceGetTagValuesOptions,
+  DataSourceInstanceSettings,
+  MetricFindValue,
+  ScopedVars,
+} from '@grafana/data';
+import { DataSourceWithBackend, getTemplateSrv, type HealthCheckResult } from '@grafana/runtime';
+import { defer, type Observable, switchMap } from 'rxjs';
+
+import { announceHealth } from './config/health';
+import type { Settings } from './config/settings';
+import { adHocDatasets, adHocKeys, withAdHocFilters } from './dashboard/adHocFilters';
+import { annotationSupport } from './dashboard/annotations';
+import { interpolate } from './dashboard/interpolate';
+import { ianaZone } from './dashboard/timezone';
+import { VariableSupport } from './dashboard/variables';
+import type { Query } from './query/query';
+import { type ClusterInfo, type Dataset, findColumn } from './query/schema';
+import { suggestValues } from './query/suggestions';
+
+export class DataSource extends DataSourceWithBackend<Query, Settings> {
+  private schema?: Dataset[];
+
+  constructor(settings: DataSourceInstanceSettings<Settings>) {
+    super(settings);
+    this.variables = new VariableSupport(this);
+    this.annotations = annotationSupport;
+  }
+
+  async getSchema(): Promise<Dataset[]> {
+    return (this.schema ??= await this.getResource<Dataset[]>('schema', undefined, { showErrorAlert: false }));
+  }
+
+  getClusters(): Promise<ClusterInfo[]> {
+    return this.getResource('clusters', undefined, { showErrorAlert: false });
+  }
+
+  query(request: DataQueryRequest<Query>): Observable<DataQueryResponse> {
+    const timezone = ianaZone(request.timezone);
+    const targets = request.targets.map((query) => ({ ...query, timezone: query.timezone || timezone }));
+    return defer(async () => {
+      if (request.filters?.length) {
+        // applyTemplateVariables cannot wait for it. Without it every filter is sent, and the backend judges.
+        await this.getSchema().catch(() => undefined);
+      }
+    }).pipe(switchMap(() => super.query({ ...request, targets })));
+  }
+
+  filterQuery(query: Query): boolean {
+    return !query.hide;
+  }
+
+  applyTemplateVariables(query: Query, scopedVars: ScopedVars, filters: AdHocVariableFilter[] = []): Query {
+    const expanded = interpolate(query, (text, format) => getTemplateSrv().replace(text, scopedVars, format));
+    return withAdHocFilters(expanded, filters, this.schema);
+  }
+
+  async getTagKeys(options?: DataSourceGetTagKeysOptions<Query>): Promise<MetricFindValue[]> {
+    return adHocKeys(adHocDatasets(await this.getSchema(), options?.queries)).map((text) => ({ text }));
+  }
+
+  async getTagValues({ key, queries, timeRange }: DataSourceGetTagValuesOptions<Query>): Promise<MetricFindValue[]> {
+    const dataset = adHocDatasets(await this.getSchema(), queries).find((candidate) => findColumn(candidate, key));
+    const values = await suggestValues({ datasource: this, dataset, range: timeRange }, key);
+    return values.map((text) => ({ text }));
+  }
+
+  /** Grafana hands the result of "Save & test" to its own page only, so the editor is told from here. */
+  async callHealthCheck(): Promise<HealthCheckResult> {
+    const result = await super.callHealthCheck();
+    announceHealth(this.uid, result);
+    return result;
+  }
+}

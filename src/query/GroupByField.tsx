@@ -1,0 +1,19 @@
+import React, { type ReactElement } from 'react';
+
+import { MultiMenu } from '../controls/MultiMenu';
+import { asList } from '../loose';
+import { columnOptions } from './menus';
+import type { FieldProps } from './useEditing';
+
+export function GroupByField({ editing: { query, dataset, variables, change } }: FieldProps): ReactElement {
+  return (
+    <MultiMenu
+      label="Group by"
+      grow={2}
+      placeholder="Nothing"
+      values={asList(query.groupBy)}
+      options={[...columnOptions(dataset), ...variables]}
+      onChange={(groupBy) => change({ groupBy })}
+    />
+  );
+}

@@ -1,0 +1,89 @@
+import type { Filter, Query } from './query';
+
+export interface StartingPoint {
+  title: string;
+  query: Partial<Query> & { queryType: string };
+  /** It lists text, which a rule cannot judge. */
+  listing?: boolean;
+}
+
+const where = (key: string, ...values: string[]): Filter[] => [{ key, operator: '=', values }];
+
+export const startingPoints: StartingPoint[] = [
+  {
+    title: 'Running jobs',
+    listing: true,
+    query: {
+      queryType: 'jobs',
+      metrics: ['name', 'user', 'partition', 'cpus', 'gpus', 'elapsed', 'time_left'],
+      filters: where('state', 'RUNNING'),
+    },
+  },
+  {
+    title: 'My jobs',
+    listing: true,
+    query: {
+      queryType: 'jobs',
+      metrics: ['name', 'state', 'reason', 'wait', 'elapsed', 'expected_start'],
+      filters: where('user', '@me'),
+    },
+  },
+  {
+    title: 'Pending jobs by reason',
+    query: {
+      queryType: 'jobs',
+      metrics: ['count', 'sum(cpus)'],
+      groupBy: ['reason'],
+      filters: where('state', 'PENDING'),
+      sort: '-count',
+    },
+  },
+  {
+    title: 'CPUs and GPUs in use by user',
+    query: {
+      queryType: 'jobs',
+      metrics: ['sum(cpus)', 'sum(gpus)'],
+      groupBy: ['user'],
+      filters: where('state', 'RUNNING'),
+      sort: '-sum(cpus)',
+    },
+  },
+  {
+    title: 'Free GPUs',
+    query: {
+      queryType: 'nodes',
+      metrics: ['sum(gpus_idle)', 'sum(gpus_total)'],
+      groupBy: ['hpc', 'gpu_type'],
+      filters: [{ key: 'gpus_total', operator: '>', values: ['0'] }],
+    },
+  },
+  {
+    title: 'Load by partition',
+    query: { queryType: 'partitions', metrics: ['cpus_allocated/cpus_total', 'jobs_running', 'jobs_pending'] },
+  },
+  {
+    title: 'Nodes out of service',
+    listing: true,
+    query: {
+      queryType: 'nodes',
+      metrics: ['state', 'reason', 'reason_time'],
+      filters: where('state', 'DOWN', 'DRAINED', 'DRAINING', 'NOT_RESPONDING'),
+    },
+  },
+  { title: 'Clusters that answer', query: { queryType: 'scheduler', metrics: ['up'] } },
+];
+
+/** Returns the change that replaces what a query asks. Its clusters stay, and so does a rule's format. */
+export function startFrom(point: StartingPoint, inRule: boolean): Partial<Query> {
+  return {
+    jobIds: undefined,
+    metrics: undefined,
+    groupBy: undefined,
+    filters: undefined,
+    step: undefined,
+    sort: undefined,
+    limit: undefined,
+    ...point.query,
+    format: inRule ? 'numeric' : point.query.format,
+  };
+}
