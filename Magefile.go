@@ -4,7 +4,12 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -16,9 +21,13 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/build"
 	"github.com/magefile/mage/mg"
 	"github.com/magefile/mage/sh"
+
+	"queuescope/pkg/settings"
 )
 
 const golangciLint = "v2.15.0"
+
+var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
 
 func init() {
 	_ = build.SetBeforeBuildCallback(func(config build.Config) (build.Config, error) {
@@ -31,7 +40,10 @@ func init() {
 }
 
 // Build puts the plugin for this machine in dist/, and the command line in bin/.
-func Build() error {
+func Build() { mg.SerialDeps(Backend, editors) }
+
+// Backend builds the Go half alone, which needs no Node.js.
+func Backend() error {
 	if err := (build.Build{}).Custom(runtime.GOOS, runtime.GOARCH); err != nil {
 		return err
 	}
@@ -41,18 +53,109 @@ func Build() error {
 	return describePlugin()
 }
 
-// describePlugin adds what Grafana reads beside the binaries.
-func describePlugin() error {
+func editors() error { return npmRun("build") }
+
+func previewPage() error { return npmRun("build:preview") }
+
+func npmRun(script string) error {
+	mg.Deps(mg.F(npmInstall, "."))
+	return sh.RunV("npm", "run", "--silent", script)
+}
+
+// npmInstall installs a folder's packages, unless its lock file is the one that was installed last.
+func npmInstall(folder string) error {
+	if _, err := exec.LookPath("npm"); err != nil {
+		return errors.New("the editors need Node.js 20.19 or later, with npm: install it, or build the Go half alone with \"go tool mage backend\"")
+	}
+	lock, err := os.ReadFile(filepath.Join(folder, "package-lock.json"))
+	if err != nil {
+		return err
+	}
+	stamp := filepath.Join(folder, "node_modules", ".installed-lock")
+	if installed, _ := os.ReadFile(stamp); bytes.Equal(installed, lock) {
+		return nil
+	}
+	if err := sh.RunV("npm", "ci", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"); err != nil {
+		return err
+	}
+	return os.WriteFile(stamp, lock, 0o644)
+}
+
+// Package puts the zip that Grafana installs in bin/, with binaries for Linux, macOS and Windows.
+func Package() error {
+	if err := sh.Rm("dist"); err != nil {
+		return err
+	}
+	for _, platform := range platforms {
+		system, arch, _ := strings.Cut(platform, "/")
+		if err := (build.Build{}).Custom(system, arch); err != nil {
+			return err
+		}
+	}
+	mg.SerialDeps(build.Build{}.GenerateManifestFile, describePlugin, editors)
+	return Zip()
+}
+
+// Zip packs dist/ as it stands, which is what is needed after signing it.
+func Zip() error {
+	version, err := projectVersion()
+	if err != nil {
+		return err
+	}
+	// Grafana wants one folder in the zip, named after the plugin.
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	err = filepath.WalkDir("dist", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return addToZip(archive, file, settings.PluginID+strings.TrimPrefix(filepath.ToSlash(file), "dist"))
+	})
+	if err := errors.Join(err, archive.Close(), os.MkdirAll("bin", 0o755)); err != nil {
+		return err
+	}
+	name := filepath.Join("bin", settings.PluginID+"-"+version+".zip")
+	fmt.Println("Writing", name)
+	return os.WriteFile(name, packed.Bytes(), 0o644)
+}
+
+func addToZip(archive *zip.Writer, file, name string) error {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
+	// The modes are spelled out, since a Windows machine has none to copy.
+	header.SetMode(0o644)
+	if strings.HasPrefix(filepath.Base(file), "gpx_") {
+		header.SetMode(0o755)
+	}
+	w, err := archive.CreateHeader(header)
+	if err == nil {
+		_, err = w.Write(content)
+	}
+	return err
+}
+
+func projectVersion() (string, error) {
 	var project struct{ Version string }
 	text, err := os.ReadFile("package.json")
 	if err == nil {
 		err = json.Unmarshal(text, &project)
 	}
+	return project.Version, err
+}
+
+// describePlugin adds what Grafana reads beside the binaries.
+func describePlugin() error {
+	version, err := projectVersion()
 	if err != nil {
 		return err
 	}
-	fill := strings.NewReplacer("%VERSION%", project.Version, "%TODAY%", time.Now().UTC().Format(time.DateOnly))
-	for from, to := range map[string]string{"plugin.json": "plugin.json", "LICENSE": "LICENSE", "src/img/logo.svg": "img/logo.svg"} {
+	fill := strings.NewReplacer("%VERSION%", version, "%TODAY%", time.Now().UTC().Format(time.DateOnly))
+	for from, to := range map[string]string{
+		"plugin.json": "plugin.json", "LICENSE": "LICENSE", "src/README.md": "README.md", "src/img/logo.svg": "img/logo.svg",
+	} {
 		text, err := os.ReadFile(from)
 		if err != nil {
 			return err
@@ -73,27 +176,52 @@ func Test() error {
 	if err := sh.RunWithV(map[string]string{"CGO_ENABLED": "1"}, "go", "test", "-race", "./pkg/..."); err != nil {
 		return err
 	}
-	mg.Deps(Build)
-	return attend("go", "test", "-count=1", "-p=1", "./tests/...")
+	if err := npmRun("test"); err != nil {
+		return err
+	}
+	mg.SerialDeps(Build, previewPage)
+	if err := attend("go", "test", "-count=1", "-p=1", "./tests/..."); err != nil {
+		return err
+	}
+	return Browser()
 }
 
-// Demo starts the lab, and shows answers that came through the plugin.
+// Browser runs the editors' tests in Chromium, against the built plugin and the lab.
+func Browser() error {
+	mg.SerialDeps(Build, previewPage)
+	return runTool("browser")
+}
+
+// Oldest runs the browser's smoke test with the libraries of Grafana 11.6.
+func Oldest() error {
+	const libraries, page = "tests/preview/grafana-11.6", ".tools/page-11.6"
+	mg.SerialDeps(Build, mg.F(npmInstall, libraries))
+	if err := errors.Join(sh.RunV("node", "tests/preview/bundle.mjs", libraries, page), os.Setenv("QUEUESCOPE_PAGE", page)); err != nil {
+		return err
+	}
+	return runTool("browser", "smoke")
+}
+
+// Demo starts the lab, shows answers that came through the plugin, and serves a preview of the editors.
 func Demo() error {
-	mg.Deps(Build)
+	mg.SerialDeps(Build, previewPage)
 	return runTool("demo")
 }
 
 // Bench measures the plugin against the scheduler's own commands.
 func Bench() error {
-	mg.Deps(Build)
+	mg.Deps(Backend)
 	return runTool("bench")
 }
 
 // Docs writes the reference pages that follow from the code.
 func Docs() error { return sh.RunV("go", "test", "./tests/docs", "-update") }
 
-// Lint runs golangci-lint, which it installs in .tools/ the first time.
+// Lint runs tsc, ESLint, Prettier and golangci-lint, which it installs the first time.
 func Lint() error {
+	if err := npmRun("lint"); err != nil {
+		return err
+	}
 	folder, err := filepath.Abs(filepath.Join(".tools", "golangci-lint-"+golangciLint))
 	if err != nil {
 		return err
@@ -105,15 +233,16 @@ func Lint() error {
 			return err
 		}
 	}
-	return sh.RunV(program, "run")
+	// The folders are named, since node_modules holds Go files too.
+	return sh.RunV(program, "run", ".", "./pkg/...", "./tests/...")
 }
 
-func runTool(name string) error {
+func runTool(name string, args ...string) error {
 	program := filepath.Join(".tools", name)
 	if err := sh.RunV("go", "build", "-o", program, "./tests/"+name); err != nil {
 		return err
 	}
-	return attend(program)
+	return attend(program, args...)
 }
 
 // attend runs a program that has a lab to stop. Ctrl-C reaches the program by

@@ -14,13 +14,15 @@ import (
 
 // Datasource is one data source with one version of its settings.
 type Datasource struct {
-	fleet *fleet.Fleet
-	err   error // why the settings cannot be read
+	settings settings.Settings
+	fleet    *fleet.Fleet
+	err      error // why the settings cannot be read
 }
 
 var (
 	_ backend.QueryDataHandler      = (*Datasource)(nil)
 	_ backend.CheckHealthHandler    = (*Datasource)(nil)
+	_ backend.CallResourceHandler   = (*Datasource)(nil)
 	_ instancemgmt.InstanceDisposer = (*Datasource)(nil)
 )
 
@@ -28,7 +30,7 @@ var (
 // dispose of it again with every request.
 func New(_ context.Context, source backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
 	s, err := settings.Parse(source.JSONData, source.DecryptedSecureJSONData)
-	return &Datasource{fleet: fleet.New(s), err: err}, nil
+	return &Datasource{settings: s, fleet: fleet.New(s), err: err}, nil
 }
 
 // Dispose implements instancemgmt.InstanceDisposer.

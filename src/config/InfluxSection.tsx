@@ -18,11 +18,12 @@ export function InfluxSection({ form }: FormProps): ReactElement {
           of={section}
           name="url"
           label="InfluxDB URL"
+          width={280}
           placeholder="http://influx.example.org:8086"
           check={withoutPassword}
         />
-        <TextSetting of={section} name="database" label="Database" />
-        <TextSetting of={section} name="retentionPolicy" label="Retention policy" />
+        <TextSetting of={section} name="database" label="Database" width={140} />
+        <TextSetting of={section} name="retentionPolicy" label="Retention policy" width={140} />
       </Row>
       <Row>
         <TextSetting of={section} name="user" label="InfluxDB user" />

@@ -14,7 +14,7 @@ interface Props extends CellProps {
   clearable?: boolean;
   /** Takes only the options, and no text of the user's own. */
   closed?: boolean;
-  /** Enter takes the typed text, not an option that resembles it: 5m is not 15m. */
+  /** Enter, or leaving the menu, takes the typed text and not an option that resembles it: 5m is not 15m. */
   typedFirst?: boolean;
 }
 
@@ -34,6 +34,7 @@ export function Menu(props: Props): ReactElement {
           placeholder={placeholder}
           isClearable={clearable}
           backspaceRemovesValue={Boolean(clearable)}
+          onBlur={() => typedFirst && search.typed && onChange(search.typed)}
           onChange={(option: { value?: string } | null) => onChange(option?.value ?? '')}
         />
       )}

@@ -1,4 +1,4 @@
-// Demo starts the lab, and shows answers that came through the built plugin.
+// Demo starts the lab, shows answers that came through the built plugin, and serves the preview.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"queuescope/pkg/settings"
 	"queuescope/tests/host"
 	"queuescope/tests/lab"
+	"queuescope/tests/preview"
 )
 
 func main() {
@@ -58,8 +59,16 @@ func demo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server, err := preview.Start(preview.Config{Plugin: plugin, Page: preview.DefaultPage(), Reachable: []string{l.SSH.Address}})
+	if err == nil {
+		_, err = server.Save("lab", jsonData, secrets)
+	}
+	if err != nil {
+		return err
+	}
 	fmt.Printf("\nThe lab runs until you press Ctrl-C. In another terminal, try:\n\n  bin/queuescope query -config %s -by user -metric 'sum(cpus)'\n",
 		l.Path("datasource.yaml"))
+	fmt.Printf("\nOr edit a query in your browser, on a preview page that is not Grafana:\n\n  %s\n", server.URL)
 	select {} // the lab stops itself and ends the program
 }
 

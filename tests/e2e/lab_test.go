@@ -3,6 +3,8 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,15 +66,21 @@ func TestDemoShowsAnswersAndLeavesNothingAfterCtrlC(t *testing.T) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 	lines := bufio.NewScanner(must(cmd.StdoutPipe())(t))
 	require.NoError(t, cmd.Start())
-	printed, file := "", ""
-	for file == "" && lines.Scan() {
+	printed, file, address := "", "", ""
+	for address == "" && lines.Scan() {
 		printed += lines.Text() + "\n"
 		_, _ = fmt.Sscanf(lines.Text(), "  bin/queuescope query -config %s", &file)
+		_, _ = fmt.Sscanf(lines.Text(), "  http://%s", &address)
 	}
 	require.NotEmpty(t, file, printed)
 	assert.Regexp(t, `broken +FAILED +3`, printed)
 	assert.Equal(t, "count\n30\n", queuescope(t, nil, "query", "-config", file, "-metric", "count", "-o", "csv").out)
 	require.NotEmpty(t, processesOf(filepath.Dir(file)))
+	for path, want := range map[string]string{"/": "Queuescope preview", "/api/datasources/uid/lab/health": "30 jobs"} {
+		response := must(http.Get("http://" + address + path))(t)
+		assert.Contains(t, string(must(io.ReadAll(response.Body))(t)), want)
+		require.NoError(t, response.Body.Close())
+	}
 
 	require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 	_ = cmd.Wait()

@@ -1,0 +1,8 @@
+import { env } from 'node:process';
+
+if (!env.QUEUESCOPE_LAB) {
+  throw new Error('These tests need the lab: run "go tool mage browser".');
+}
+
+/** What main.go has started: `login`, `gate` and `down` are clusters' settings, and `jobs` has ids by name. */
+export const lab = JSON.parse(env.QUEUESCOPE_LAB);

@@ -1,0 +1,84 @@
+// Browser starts the lab, the plugin and the preview, and runs the Playwright
+// tests beside this file against them. Its arguments go to Playwright.
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"queuescope/tests/host"
+	"queuescope/tests/lab"
+	"queuescope/tests/preview"
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	chromium, err := findChromium()
+	if err != nil {
+		return err
+	}
+	l, err := lab.Start(lab.Options{})
+	if err != nil {
+		return err
+	}
+	defer l.Stop()
+	jobs, err := l.SubmitWorkload()
+	if err != nil {
+		return err
+	}
+	gate, err := l.StartSSH()
+	if err != nil {
+		return err
+	}
+	down, err := l.StartSSH()
+	if err != nil {
+		return err
+	}
+	down.Stop()
+
+	plugin, err := host.Start()
+	if err != nil {
+		return err
+	}
+	defer plugin.Stop()
+	server, err := preview.Start(preview.Config{
+		Plugin: plugin, Page: cmp.Or(os.Getenv("QUEUESCOPE_PAGE"), preview.DefaultPage()),
+		Reachable: []string{l.SSH.Address, gate.Address, down.Address},
+	})
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	facts, err := json.Marshal(map[string]any{
+		"chromium": chromium, "url": server.URL, "jobs": jobs,
+		"login": l.SSH.Cluster("lab", l.Monitor), "gate": gate.Cluster("gate", l.Monitor), "down": down.Cluster("down", l.Monitor),
+		"privateKey": l.Monitor.PrivateKey, "password": l.Monitor.Password,
+	})
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("node_modules/.bin/playwright", append([]string{"test", "--config=tests/browser"}, os.Args[1:]...)...)
+	cmd.Dir, cmd.Env = host.Root(), append(os.Environ(), "QUEUESCOPE_LAB="+string(facts))
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
+}
+
+func findChromium() (string, error) {
+	if path, err := exec.LookPath("chromium"); err == nil {
+		return path, nil
+	}
+	if err := lab.Require("chromium"); err != nil {
+		return "", err
+	}
+	return exec.LookPath("chromium")
+}
