@@ -6,7 +6,7 @@ const query = {
   groupBy: ['user'],
   filters: [{ key: 'state', values: ['RUNNING'] }],
 };
-const controls = 'input:enabled, textarea:enabled, button:enabled';
+const controls = 'input:enabled, textarea:enabled, button:enabled, [tabindex="0"]';
 
 for (const tab of ['Query', 'Variable', 'Annotation', 'Settings']) {
   test(`every control of the ${tab} tab has a name, fits in 700 pixels, and is reached by Tab`, async ({

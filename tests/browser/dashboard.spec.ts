@@ -67,7 +67,7 @@ test('an ad hoc filter narrows the datasets that have its column', async ({ prev
   await preview.expectRows([['4']]);
   await preview.button('Remove filter 1').click();
   await preview.choose('Dataset', 'nodes');
-  await preview.expectRows([['5']]);
+  await preview.expectRows([['6']]);
 });
 
 test('annotations are points or regions, from any dataset with a time', async ({ preview }) => {

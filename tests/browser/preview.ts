@@ -44,7 +44,8 @@ class Preview {
   }
 
   field(label: string, within = this.editor) {
-    return within.getByLabel(label, { exact: true }).and(this.page.locator('input, textarea'));
+    // A field's help, which starts with a capital, is part of its label.
+    return within.getByLabel(new RegExp(`^${label}($|[A-Z])`)).and(this.page.locator('input, textarea'));
   }
 
   button(name: string, within = this.editor) {

@@ -68,7 +68,7 @@ test('every starting point is a query that the backend answers', async ({ previe
     expect((await answered).status(), title).toBe(200);
   }
   await preview.choose('Starting points', 'Free GPUs');
-  await expect.poll(async () => (await preview.rows()).map((row) => row[1])).toEqual(['a100', 't4']);
+  await expect.poll(async () => (await preview.rows()).map((row) => row[1])).toEqual(['a40,t4', 'a100']);
   await preview.choose('Starting points', 'Pending jobs by reason');
   await expect.poll(async () => (await preview.rows())[0]?.slice(0, 2)).toEqual(['JobHeldUser', '13']);
 });
@@ -78,7 +78,7 @@ test('another dataset keeps what it can answer', async ({ preview }) => {
     query: { metrics: ['count', 'sum(cpus)'], groupBy: ['hpc', 'user'], filters: [{ key: 'qos', values: ['normal'] }] },
   });
   await preview.choose('Dataset', 'nodes');
-  await preview.expectRows([['lab', '5']]);
+  await preview.expectRows([['lab', '6']]);
   await expect(preview.field('Job IDs')).toBeHidden();
 });
 

@@ -101,7 +101,7 @@ test('the folded settings are saved under their names, and unknown ones stay', a
     await unfold(preview, title);
   }
   await expect(preview.field('Modules')).toHaveValue('gcc, slurm');
-  await expect(preview.editor.getByLabel('Cache seconds')).toHaveValue('0');
+  await expect(preview.field('Cache seconds')).toHaveValue('0');
   await preview.choose('Scheduler', 'PBS');
   const secrets = {
     Certificate: 'certificate',

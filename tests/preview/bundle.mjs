@@ -56,6 +56,8 @@ for (const file of ['system.min.js', 'extras/amd.min.js']) {
 }
 for (const folder of ['public/img/icons', 'public/build/img/icons']) {
   cpSync(`${libraries}/node_modules/@grafana/ui/dist/public/img/icons`, `${outdir}/${folder}`, { recursive: true });
+  // The package leaves out this icon, though its menus use it.
+  cpSync(`${outdir}/${folder}/unicons/sync.svg`, `${outdir}/${folder}/unicons/spinner.svg`);
 }
 // Grafana's styles ask for its server's font.
 for (const [name, weight] of Object.entries({ Regular: 400, Medium: 500 })) {
