@@ -13,10 +13,13 @@ import { map, of } from 'rxjs';
 import type { Query } from '../query/query';
 import { AnnotationEditor } from './AnnotationEditor';
 
+const jobStarts = { queryType: 'jobs', metrics: ['start_time', 'name', 'user', 'state'] };
+
 export const annotationSupport: AnnotationSupport<Query> = {
   QueryEditor: AnnotationEditor,
-  getDefaultQuery: () => ({ queryType: 'jobs', metrics: ['start_time', 'name', 'user', 'state'] }),
-  prepareQuery: ({ target }) => target && { ...target, format: 'table' },
+  getDefaultQuery: () => jobStarts,
+  // An annotation that was saved without an edit has no query of its own.
+  prepareQuery: ({ target }) => ({ refId: 'annotation', ...(target ?? jobStarts), format: 'table' }),
   processEvents: (_, frames) => of(frames).pipe(map((all) => all.flatMap(toEvents))),
 };
 

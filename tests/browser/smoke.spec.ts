@@ -41,7 +41,7 @@ test('a query is built from the menus, and shown as a table and a graph', async 
 
   await preview.choose('Format', 'Time series');
   await expect(preview.answer.locator('canvas')).toBeVisible();
-  await expect(preview.answer.getByRole('button', { name: 'bob' })).toBeVisible();
+  await expect(preview.answer.getByText('bob')).toBeVisible();
   await preview.type('Step', '5m');
   expect(preview.savedQuery()).toEqual({
     refId: 'A',

@@ -47,7 +47,7 @@ function Frames({ frames, range, width }: { frames: DataFrame[]; range: TimeRang
   for (const field of shown.flatMap((frame) => frame.fields)) {
     field.config.custom = graph
       ? { drawStyle: 'line', lineWidth: 2, showPoints: 'auto', pointSize: 6, axisSoftMin: 0 }
-      : { minWidth: field.type === 'time' ? 170 : 130, align: 'left' };
+      : { width: field.type === 'time' ? 190 : undefined, minWidth: 130, align: 'left' };
     field.config.color = { mode: FieldColorModeId.PaletteClassic };
   }
   if (!graph) {
