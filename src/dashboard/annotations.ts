@@ -26,7 +26,7 @@ export const annotationSupport: AnnotationSupport<Query> = {
 /** The first time column places an event. If there are just two, the second ends it. */
 function toEvents(frame: DataFrame): AnnotationEvent[] {
   const times = frame.fields.filter((field): field is Field<number | null> => field.type === FieldType.time);
-  const details = frame.fields.filter((field) => field.type !== FieldType.time);
+  const details = frame.fields.filter((field): field is Field<string | number | null> => field.type !== FieldType.time);
   const [start, end] = times;
   if (!start) {
     throw new Error('An annotation needs a time: add a column such as start_time to Metrics.');
