@@ -22,7 +22,7 @@ export function InfluxSection({ form }: FormProps): ReactElement {
           placeholder="http://influx.example.org:8086"
           check={withoutPassword}
         />
-        <TextSetting of={section} name="database" label="Database" width={140} />
+        <TextSetting of={section} name="database" label="Database" placeholder="The cluster's name" width={140} />
         <TextSetting of={section} name="retentionPolicy" label="Retention policy" width={140} />
       </Row>
       <Row>

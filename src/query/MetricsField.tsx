@@ -14,7 +14,7 @@ export function MetricsField({ editing: { query, dataset, variables, change } }:
       label="Metrics"
       width={320}
       grow={4}
-      placeholder={dataset?.measures?.length ? 'Default' : fallback}
+      placeholder={dataset?.measures?.length ? dataset.brief.join(', ') : fallback}
       values={asList(query.metrics)}
       options={[...metricOptions(dataset, grouped), ...variables]}
       onChange={(metrics) => change({ metrics })}

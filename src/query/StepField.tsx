@@ -14,7 +14,7 @@ const steps = [
 ];
 
 export function StepField({ editing: { query, dataset, variables, change } }: FieldProps): ReactElement | null {
-  if (!dataset?.overTime && query.format !== 'timeseries' && !query.step) {
+  if (!dataset?.overTime && !dataset?.past && !query.step) {
     return null;
   }
   return (

@@ -18,7 +18,12 @@ export interface Dataset {
   help: string;
   jobIds: boolean;
   needsJobIds?: boolean;
+  /** Every answer has steps. */
   overTime?: boolean;
+  /** Its rows are those of the time range, so an answer may have steps. */
+  past?: boolean;
+  /** The default metrics, where there are measures. */
+  brief: string[];
   columns: Column[];
   /** If there are any, they are the metrics, and the columns only group and filter. */
   measures?: Measure[];

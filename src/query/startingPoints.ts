@@ -70,6 +70,30 @@ export const startingPoints: StartingPoint[] = [
       filters: where('state', 'DOWN', 'DRAINED', 'DRAINING', 'NOT_RESPONDING'),
     },
   },
+  {
+    title: 'Running and pending jobs over time',
+    query: { queryType: 'timeline', metrics: ['jobs_running', 'jobs_pending'] },
+  },
+  {
+    title: 'CPU hours by account',
+    query: {
+      queryType: 'timeline',
+      metrics: ['cpu_hours', 'gpu_hours'],
+      groupBy: ['account'],
+      step: 'all',
+      format: 'table',
+      sort: '-cpu_hours',
+    },
+  },
+  {
+    title: 'Jobs that failed',
+    listing: true,
+    query: {
+      queryType: 'history',
+      metrics: ['name', 'user', 'state', 'exit_code', 'end_time'],
+      filters: where('failed', '1'),
+    },
+  },
   { title: 'Clusters that answer', query: { queryType: 'scheduler', metrics: ['up'] } },
 ];
 

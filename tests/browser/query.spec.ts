@@ -82,6 +82,40 @@ test('another dataset keeps what it can answer', async ({ preview }) => {
   await expect(preview.field('Job IDs')).toBeHidden();
 });
 
+test('a dataset over time offers its measures and a step, and suggests from the jobs', async ({ preview, page }) => {
+  const suggestedFrom = [];
+  page.on(
+    'request',
+    (request) =>
+      request.url().includes('suggestions') && suggestedFrom.push(request.postDataJSON().queries[0].queryType),
+  );
+  await preview.open();
+  await expect(preview.editor.getByText('jobs', { exact: true })).toBeVisible();
+  await expect(preview.field('Step')).toBeHidden();
+  await preview.choose('Dataset', 'timeline');
+  await expect(preview.answer.locator('canvas')).toBeVisible();
+  await expect(preview.answer.getByText('jobs_pending')).toBeVisible();
+
+  await preview.type('Step', '5m');
+  expect(preview.savedQuery().step).toBe('5m');
+  await preview.choose('Step', 'all');
+  await preview.choose('Metrics', 'gpus_total');
+  await preview.choose('Add filter', 'partition');
+  await preview.choose('Values', 'short');
+  await preview.choose('Format', 'Numeric');
+  await preview.expectRows([['0']]);
+  expect(new Set(suggestedFrom)).toEqual(new Set(['jobs']));
+});
+
+test('a dataset that needs job ids asks for them', async ({ preview }) => {
+  preview.expectsFailures = true;
+  await preview.open({ query: { queryType: 'profile' } });
+  await expect(preview.editor.getByText('Choose at least one job.')).toBeVisible();
+  await preview.type('Job IDs', train);
+  await expect(preview.editor.getByText('Choose at least one job.')).toBeHidden();
+  await expect(preview.answer).toContainText(/influx/i);
+});
+
 test('a mistake gets a message, and stays in the editor to be mended', async ({ preview }) => {
   preview.expectsFailures = true;
   await preview.open();

@@ -42,7 +42,6 @@ test('a query is built from the menus, and shown as a table and a graph', async 
   await preview.choose('Format', 'Time series');
   await expect(preview.answer.locator('canvas')).toBeVisible();
   await expect(preview.answer.getByText('bob')).toBeVisible();
-  await preview.type('Step', '5m');
   expect(preview.savedQuery()).toEqual({
     refId: 'A',
     hpc: ['lab'],
@@ -52,7 +51,6 @@ test('a query is built from the menus, and shown as a table and a graph', async 
     sort: ['sum(cpus)'],
     limit: 1,
     format: 'timeseries',
-    step: '5m',
   });
 });
 

@@ -77,7 +77,8 @@ func TestDemoShowsAnswersAndLeavesNothingAfterCtrlC(t *testing.T) {
 	assert.Equal(t, "count\n30\n", queuescope(t, nil, "query", "-config", file, "-metric", "count", "-o", "csv").out)
 	require.NotEmpty(t, processesOf(filepath.Dir(file)))
 	for path, want := range map[string]string{"/": "Queuescope preview", "/api/datasources/uid/lab/health": "30 jobs"} {
-		response := must(http.Get("http://" + address + path))(t)
+		response, err := http.Get("http://" + address + path)
+		require.NoError(t, err)
 		assert.Contains(t, string(must(io.ReadAll(response.Body))(t)), want)
 		require.NoError(t, response.Body.Close())
 	}
