@@ -20,7 +20,7 @@ export const startingPoints: StartingPoint[] = [
     },
   },
   {
-    title: 'My jobs',
+    title: "The SSH account's own jobs",
     listing: true,
     query: {
       queryType: 'jobs',
@@ -90,7 +90,7 @@ export const startingPoints: StartingPoint[] = [
     listing: true,
     query: {
       queryType: 'history',
-      metrics: ['name', 'user', 'state', 'exit_code', 'end_time'],
+      metrics: ['name', 'user', 'state', 'exit_code', 'exit_signal', 'end_time'],
       filters: where('failed', '1'),
     },
   },

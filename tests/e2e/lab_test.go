@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,9 +85,19 @@ func TestDemoShowsAnswersAndLeavesNothingAfterCtrlC(t *testing.T) {
 		require.NoError(t, response.Body.Close())
 	}
 
+	plugins := func() []string {
+		return slices.DeleteFunc(processesOf("gpx_hpc_"), func(process string) bool {
+			pid, _ := strconv.Atoi(filepath.Base(process))
+			group, _ := syscall.Getpgid(pid)
+			return group != cmd.Process.Pid
+		})
+	}
+	require.Len(t, plugins(), 1)
+
 	require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 	_ = cmd.Wait()
 	assert.Empty(t, processesOf(filepath.Dir(file)))
+	eventually(t, func(c *assert.CollectT) { assert.Empty(c, plugins()) })
 	assert.NoDirExists(t, filepath.Dir(file))
 	seesWorkload(t, monitor(cluster))
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"syscall"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend/grpcplugin"
 	"github.com/grafana/grafana-plugin-sdk-go/genproto/pluginv2"
@@ -50,6 +51,8 @@ func Start() (*Plugin, error) {
 	}
 	cmd := exec.Command(binary)
 	cmd.Env = []string{"GF_VERSION=11.6.0"}
+	// A plugin ignores Ctrl-C, and would outlive a program that ends without stopping it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p := &Plugin{}
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		Cmd:         cmd,

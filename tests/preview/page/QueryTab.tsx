@@ -1,13 +1,20 @@
 import type { AdHocVariableFilter } from '@grafana/data';
-import { Button, Stack, Text } from '@grafana/ui';
+import { Button, RadioButtonGroup, Stack } from '@grafana/ui';
 import React, { type ReactElement, useRef } from 'react';
 import { from, lastValueFrom } from 'rxjs';
 
+import { remember } from './address';
 import { AdHocFilter } from './AdHocFilter';
 import { AnswerView } from './AnswerView';
 import type { TabProps } from './App';
 import { app, currentRange, rangeMinutes, requestFor } from './request';
 import { useAnswer } from './useAnswer';
+
+const ranges = [
+  { value: 5, label: '5 min' },
+  { value: 60, label: '1 h' },
+  { value: 360, label: '6 h' },
+];
 
 export function QueryTab({ plugin, datasource }: TabProps): ReactElement {
   const filters = useRef<AdHocVariableFilter[]>([]);
@@ -29,7 +36,15 @@ export function QueryTab({ plugin, datasource }: TabProps): ReactElement {
           }}
         />
         <Stack alignItems="center">
-          <Text color="secondary">Last {rangeMinutes} minutes</Text>
+          <RadioButtonGroup
+            aria-label="Time range"
+            options={ranges}
+            value={rangeMinutes()}
+            onChange={(minutes) => {
+              remember('minutes', String(minutes));
+              editing.onRunQuery();
+            }}
+          />
           <Button variant="secondary" icon="sync" onClick={editing.onRunQuery}>
             Refresh
           </Button>

@@ -6,14 +6,14 @@ import { parameters } from './address';
 export const timezone = parameters.get('timezone') ?? 'browser';
 export const app = (parameters.get('app') ?? CoreApp.PanelEditor) as CoreApp;
 
-/** The lab has only just started, so a longer range would show little. */
-export const rangeMinutes = 5;
+/** The lab has only just started, so the range is short at first. */
+export const rangeMinutes = (): number => Number(parameters.get('minutes')) || 5;
 
 export function currentRange(): TimeRange {
   return {
-    from: dateTime().subtract(rangeMinutes, 'minutes'),
+    from: dateTime().subtract(rangeMinutes(), 'minutes'),
     to: dateTime(),
-    raw: { from: `now-${rangeMinutes}m`, to: 'now' },
+    raw: { from: `now-${rangeMinutes()}m`, to: 'now' },
   };
 }
 
@@ -24,8 +24,8 @@ export function requestFor(query: DataQuery): DataQueryRequest {
     app,
     timezone,
     requestId: 'preview',
-    interval: '5s',
-    intervalMs: 5000,
+    interval: `${rangeMinutes()}s`,
+    intervalMs: rangeMinutes() * 1000,
     maxDataPoints: 500,
     scopedVars: {},
     startTime: Date.now(),
