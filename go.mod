@@ -98,3 +98,5 @@ require (
 )
 
 tool github.com/magefile/mage
+
+ignore ./node_modules
