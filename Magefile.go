@@ -233,8 +233,7 @@ func Lint() error {
 			return err
 		}
 	}
-	// The folders are named, since node_modules holds Go files too.
-	return sh.RunV(program, "run", ".", "./pkg/...", "./tests/...")
+	return sh.RunV(program, "run")
 }
 
 func runTool(name string, args ...string) error {

@@ -2,7 +2,6 @@ package jobcomp
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,7 +39,7 @@ func (l *layout) planBundles(s hpc.Selection) (*bundlePlan, bool) {
 		return nil, false
 	}
 	p := &bundlePlan{Selection: s, covers: object{"match_all": object{}}, fields: map[string]bool{}, sums: map[string]bool{}}
-	needed := []string{"nodes"}
+	needed := []string{"nodes", "state"}
 	if s.Alive {
 		p.covers = allOf([]object{compare("@submit", "gte", s.Span.From), compare("@end", "lt", s.Bundling.Settled)})
 		needed = append(needed, "@submit", "@start")
@@ -85,12 +84,16 @@ func (x *Index) bundles(ctx context.Context, l *layout, p *bundlePlan, condition
 	for i, part := range parts {
 		group.Go(func() error {
 			field := eventFields[part.event]
-			which := anyOf(terms(l.exact["nodes"], noNodes), not(exists("nodes")))
+			// Few runs never start, so one request will do for them.
+			which, ask := anyOf(terms(l.exact["nodes"], noNodes), not(exists("nodes"))), x.composite
 			if part.started {
-				which = allOf([]object{exists("nodes"), not(terms(l.exact["nodes"], noNodes))})
+				which, ask = allOf([]object{exists("nodes"), not(terms(l.exact["nodes"], noNodes))}), x.buckets
 			}
-			return x.eachBucket(ctx, append(slices.Clip(conditions), which, within(field, p.Span)), p.sources(l, field, part.started), p.metrics(field),
-				func(b *bucket, d *document) { found[i] = append(found[i], p.bundle(l, b, d, part.event, part.started)) })
+			buckets, err := ask(ctx, append(slices.Clip(conditions), which, within(field, p.Span)), p.grouping(l, field, part.started))
+			for b := range buckets {
+				found[i] = append(found[i], p.bundle(l, &buckets[b], part.event, part.started))
+			}
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -99,43 +102,37 @@ func (x *Index) bundles(ctx context.Context, l *layout, p *bundlePlan, condition
 	return append([]hpc.Bundle{}, slices.Concat(found...)...), nil
 }
 
-// sources names each key after its field, so that a bucket's key reads as a document.
-func (p *bundlePlan) sources(l *layout, timeField string, started bool) []object {
-	var sources []object
+func (p *bundlePlan) grouping(l *layout, timeField string, started bool) grouping {
+	g := grouping{metrics: object{}}
 	for _, field := range slices.Sorted(maps.Keys(p.fields)) {
 		if field == tres {
 			field = map[bool]string{true: "tres_alloc", false: "tres_req"}[started]
 		}
-		sources = append(sources, object{field: object{"terms": object{"field": l.exact[field], "missing_bucket": true}}})
+		g.keys = append(g.keys, key{field, l.exact[field]})
 	}
 	switch grain := p.Bundling.Grain; {
 	case grain.Zone != nil:
-		unit := map[bool]string{true: "1M", false: "1d"}[grain.Months]
-		sources = append(sources, object{"at": object{"date_histogram": object{"field": timeField, "calendar_interval": unit, "time_zone": grain.Zone.String()}}})
+		g.byTime = object{"field": timeField, "calendar_interval": map[bool]string{true: "1M", false: "1d"}[grain.Months], "time_zone": grain.Zone.String()}
 	case grain.Fixed > 0:
-		sources = append(sources, object{"at": object{"date_histogram": object{"field": timeField, "fixed_interval": fmt.Sprintf("%.0fs", grain.Fixed.Seconds())}}})
-	case len(sources) == 0: // there must be one
-		sources = append(sources, object{"state": object{"terms": object{"field": l.exact["state"], "missing_bucket": true}}})
+		g.byTime = object{"field": timeField, "fixed_interval": fmt.Sprintf("%.0fs", grain.Fixed.Seconds())}
+	case len(g.keys) == 0: // there must be something to group by
+		g.keys = []key{{"state", l.exact["state"]}}
 	}
-	return sources
-}
-
-func (p *bundlePlan) metrics(timeField string) object {
-	metrics := object{}
 	for field := range p.sums {
-		metrics[field] = object{"sum": object{"field": field}}
+		g.metrics[field] = object{"sum": object{"field": field}}
 	}
 	if p.Alive {
-		metrics["mean"] = object{"avg": object{"field": timeField}}
+		g.metrics["mean"] = object{"avg": object{"field": timeField}}
 	}
-	return metrics
+	return g
 }
 
-func (p *bundlePlan) bundle(l *layout, b *bucket, d *document, event hpc.Event, started bool) hpc.Bundle {
+func (p *bundlePlan) bundle(l *layout, b *bucket, event hpc.Event, started bool) hpc.Bundle {
+	d := &b.values.document
 	if started {
 		d.NodeList = "some"
 	}
-	bundle := hpc.Bundle{Job: d.run(l), Event: event, Count: b.Count, At: max(b.at/1000, float64(p.Span.From))}
+	bundle := hpc.Bundle{Job: d.run(l), Event: event, Count: b.Count, At: max(b.values.At/1000, float64(p.Span.From))}
 	if p.Alive {
 		bundle.At = b.Mean.Value / 1000
 	}
@@ -155,52 +152,4 @@ func (p *bundlePlan) bundle(l *layout, b *bucket, d *document, event hpc.Event, 
 		bundle.Totals["cpu_hours"] = hpc.Num(b.CPUHours.Value)
 	}
 	return bundle
-}
-
-type bucket struct {
-	Key           json.RawMessage
-	Count         float64 `json:"doc_count"`
-	Mean, Elapsed struct{ Value float64 }
-	CPUHours      struct{ Value float64 } `json:"cpu_hours"`
-
-	at float64 // the start of its grain, in milliseconds
-}
-
-// eachBucket pages through a composite aggregation.
-func (x *Index) eachBucket(ctx context.Context, conditions, sources []object, metrics object, visit func(*bucket, *document)) error {
-	composite := object{"size": pageSize, "sources": sources}
-	aggregation := object{"composite": composite}
-	if len(metrics) > 0 {
-		aggregation["aggs"] = metrics
-	}
-	for seen := 0; ; {
-		var page struct {
-			Groups struct {
-				After   json.RawMessage `json:"after_key"`
-				Buckets []bucket
-			}
-		}
-		if err := x.aggregate(ctx, conditions, object{"groups": aggregation}, &page); err != nil {
-			return err
-		}
-		if seen += len(page.Groups.Buckets); seen > hpc.MaxRuns {
-			return fmt.Errorf("the query has more than %d groups in %s: ask for a shorter range, or longer steps", hpc.MaxRuns, x)
-		}
-		for i := range page.Groups.Buckets {
-			b := &page.Groups.Buckets[i]
-			var key struct {
-				document
-				At float64
-			}
-			if err := json.Unmarshal(b.Key, &key); err != nil {
-				return fmt.Errorf("%s sent a group that cannot be read: %w", x, err)
-			}
-			b.at = key.At
-			visit(b, &key.document)
-		}
-		if len(page.Groups.Buckets) < pageSize {
-			return nil
-		}
-		composite["after"] = page.Groups.After
-	}
 }

@@ -17,10 +17,11 @@ const (
 // tangledJobs returns the raw ids of the jobs near the selection that were requeued or resized.
 func (x *Index) tangledJobs(ctx context.Context, l *layout, s hpc.Selection) ([]uint64, error) {
 	conditions := append(l.ours(), l.oneOf("state", hpc.Pending, resizing), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
-	var ids []uint64
-	err := x.eachBucket(ctx, conditions, []object{{"jobid": object{"terms": object{"field": "jobid"}}}}, nil, func(_ *bucket, d *document) {
-		ids = append(ids, d.JobID)
-	})
+	buckets, err := x.composite(ctx, conditions, grouping{keys: []key{{"jobid", "jobid"}}})
+	ids := make([]uint64, len(buckets))
+	for i := range buckets {
+		ids[i] = buckets[i].values.JobID
+	}
 	return ids, err
 }
 

@@ -197,7 +197,7 @@ func testLongPast(t *testing.T, s site) {
 		`"timeline", "step": "1w", "metrics": "p50(wait), cpu_hours"`:                                                                                                 "documents",
 		`"history", "step": "1d", "groupBy": "state", "metrics": "count, sum(cpu_hours), avg(elapsed)"`:                                                               "aggregated",
 		`"history", "groupBy": "partition", "metrics": "sum(gpu_hours), avg(cpus), max(memory)", "filters": [{"key": "cpus", "operator": ">", "values": 2}]`:          "aggregated",
-		`"history", "metrics": "count, sum(cpu_hours)/count"`:                                                                                                         "aggregated",
+		`"history", "groupBy": "time_limit", "metrics": "count, sum(cpu_hours)/count"`:                                                                                "aggregated",
 		`"history", "metrics": "count, distinct(name), p95(elapsed)"`:                                                                                                 "documents",
 	} {
 		query = `{"format": "table", "timezone": "Europe/Berlin", "queryType": ` + query + `}`
@@ -217,7 +217,7 @@ func testOldDocuments(t *testing.T, s site) {
 	for _, document := range []string{
 		`"jobid": 8, "cluster": "old", "pack_job_id": 7, "pack_job_offset": 1, "state": "TIMEOUT", "@start": "2020-01-01T11:00:00", "@eligible": "2020-01-01T10:30:00", "queue_wait": 1800, "nodes": "n1"`,
 		`"jobid": 9, "cluster": "old", "het_job_id": 4294967294, "state": "CANCELLED", "@start": "Unknown", "nodes": "(null)", "tres_req": "cpu=2,mem=1G,node=1"`,
-		`"jobid": 9, "cluster": "old-2", "state": "COMPLETED", "@start": "2020-01-01T11:00:00", "nodes": "n1"`,
+		`"jobid": 9, "cluster": "old-2", "time_limit": 60, "state": "COMPLETED", "@start": "2020-01-01T11:00:00", "nodes": "n1"`,
 	} {
 		must(lab.Send(http.MethodPost, s.OpenSearch+"/old/_doc?refresh=true", "{"+common+", "+document+"}"))(t)
 	}
@@ -227,6 +227,7 @@ func testOldDocuments(t *testing.T, s site) {
 	assert.Len(t, got, 2)
 	expect(t, got["7+1"], object{"wait": 3600, "queue_wait": 1800, "cpu_hours": 4, "failed": 1, "time_limit": nil, "gpus": nil})
 	expect(t, got["9"], object{"state": "CANCELLED", "start_time": nil, "node_list": nil, "cpus": 2, "memory": gib})
+	assert.Equal(t, []object{{"time_limit": nil, "count": 2.0}}, rows(t, source, `{"queryType": "history", "groupBy": "time_limit"}`))
 	assert.Equal(t, []object{{"user": "carol", "count": 2.0}}, rows(t, source, `{"queryType": "history", "groupBy": "user"}`))
 }
 
