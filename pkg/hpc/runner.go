@@ -16,6 +16,8 @@ type Command struct {
 	Unset []string // prefixes of the names of variables to remove first
 	// FailOn, if standard error holds it, fails the command whatever its exit status.
 	FailOn string
+	// Bulky says that it prints a lot, which is cheaper to carry in large pieces.
+	Bulky bool
 }
 
 // Output is a command's standard output while it streams in. Reading it fails,

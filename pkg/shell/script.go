@@ -47,7 +47,12 @@ func commandScript(command hpc.Command, environment string) string {
 			}
 		}
 	}
-	fmt.Fprintf(&b, "\nexport LC_ALL=C %s\nexec %s", quote(command.Env...), quote(command.Args...))
+	fmt.Fprintf(&b, "\nexport LC_ALL=C %s\n", quote(command.Env...))
+	if command.Bulky {
+		// Otherwise every 4 kB wake sshd and cost a packet.
+		fmt.Fprintf(&b, "command -v %s >/dev/null && command -v stdbuf >/dev/null && exec stdbuf -o64K %s\n", quote(command.Args[0]), quote(command.Args...))
+	}
+	b.WriteString("exec " + quote(command.Args...))
 	return b.String()
 }
 

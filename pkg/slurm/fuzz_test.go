@@ -13,17 +13,20 @@ import (
 // FuzzJobs takes the fields of a record, split by bars.
 func FuzzJobs(f *testing.F) {
 	f.Add("7_[1-9:2%3]|7|x|u|g|a|q|p|CANCELLED by 1|None|5|1|2|3|4|1|1-00:00:00|0:9|n[1-2]|cpu=1|cpu=2,mem=1G,gres/gpu:a=1|00:01.5|1K|2M|cpu=00:00:01,mem=3")
-	f.Add("7+1|8|\xff|u|g|a|q|p,q|PENDING|ReqNodeNotAvail, x|afterok:1|0|1|N/A|9|N/A|0:00|UNLIMITED|768|1||2|4|4|*|cpu=4|N/A|gres:gpu:a:2|N/A|N/A")
+	f.Add("7+1|8|PENDING|0|1|N/A|9|N/A|0:00|UNLIMITED|768|1|2|4|4|*|\xff|u|g|a|q|p,q|ReqNodeNotAvail, x|afterok:1||cpu=4|N/A|gres:gpu:a:2|N/A|N/A")
 	f.Fuzz(func(t *testing.T, text string) {
-		record := func(count int) hpc.Output {
-			fields := append(strings.Split(text, "|"), make([]string, count)...)[:count]
-			if len(fields[0]) > 14 { // a long range of tasks is only slow
+		fill := func(fields []field) hpc.Output {
+			filled, texts := values{}, strings.Split(text, "|")
+			for i, f := range fields[:min(len(fields), len(texts))] {
+				filled[f.name] = texts[i]
+			}
+			if len(texts[0]) > 14 { // a long range of tasks is only slow
 				t.Skip()
 			}
-			return printed(strings.Join(fields, sep) + sep + "\n")
+			return printed(record(fields, filled))
 		}
-		queued, _ := parseQueue(record(len(QueueFields())), sep, 0)
-		accounted, _ := parseAccounting(record(len(new(accountingRow).fields(true))), sep, true, true)
+		queued, _ := parseQueue(fill(new(queueRow).fields()), sep, 0)
+		accounted, _ := parseAccounting(fill(new(accountingRow).fields(true)), sep, true, true)
 		for _, job := range append(queued, accounted...) {
 			require.True(t, utf8.ValidString(job.ID+job.Name+job.State+job.Reason+job.NodeList+job.GPUType))
 			require.False(t, job.Wait().Float() < 0 || job.Elapsed.Float() < 0 || job.GPUs.Float() < 0)

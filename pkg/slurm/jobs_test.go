@@ -38,8 +38,12 @@ func record(fields []field, layers ...values) string {
 		maps.Copy(merged, layer)
 	}
 	text := ""
-	for _, f := range fields {
-		text += merged[f.name] + sep
+	for i, f := range fields {
+		if fields[0].name == "JobArrayID" {
+			text += merged[f.name] + queueEndings(sep)[i]
+		} else {
+			text += merged[f.name] + sep
+		}
 	}
 	return text + "\n"
 }

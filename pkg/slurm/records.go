@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -18,22 +19,38 @@ var errFraming = errors.New("the output does not have the fields that were asked
 // because a job's name can hold any byte.
 func newSeparator() string { return "|" + rand.Text()[:9] }
 
-// eachRecord reads records whose fields each end in separator, with a newline
-// after the last. It counts fields, not lines: a name can hold newlines. The
-// slice that visit gets is reused.
-func eachRecord(r io.Reader, separator string, count int, visit func(fields []string) error) error {
-	fields, sep := make([]string, count), []byte(separator)
-	ends := make([]int, count)
+// field ties the name of one of a command's fields to the place for its text.
+type field struct {
+	name string
+	text *string
+}
+
+func fieldNames(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// eachRow fills fields from each record in turn, and calls visit. Every field is
+// followed by its ending, and the last by a newline too. It counts fields, not
+// lines: a name can hold newlines.
+func eachRow(r io.Reader, fields []field, endings []string, visit func() error) error {
+	ends, marks := make([]int, len(fields)), make([][]byte, len(fields))
+	for i, ending := range endings {
+		marks[i] = []byte(ending)
+	}
 	scanner := newScanner(r)
 	scanner.Split(func(data []byte, atEOF bool) (advance int, token []byte, err error) {
 		at := 0
-		for i := range ends {
-			n := bytes.Index(data[at:], sep)
+		for i, mark := range marks {
+			n := bytes.Index(data[at:], mark)
 			if n < 0 {
 				return 0, nil, incomplete(data, atEOF)
 			}
 			ends[i] = at + n
-			at += n + len(sep)
+			at += n + len(mark)
 		}
 		switch {
 		case at == len(data):
@@ -46,13 +63,13 @@ func eachRecord(r io.Reader, separator string, count int, visit func(fields []st
 	for scanner.Scan() {
 		record, start := scanner.Text(), 0
 		for i, end := range ends {
-			fields[i], start = record[start:end], end+len(sep)
+			*fields[i].text, start = record[start:end], end+len(endings[i])
 		}
-		if err := visit(fields); err != nil {
+		if err := visit(); err != nil {
 			return err
 		}
 	}
-	return scanner.Err()
+	return scanError(scanner)
 }
 
 func incomplete(data []byte, atEOF bool) error {
@@ -69,6 +86,13 @@ func eachLine(r io.Reader, visit func(line string) error) error {
 		if err := visit(strings.ToValidUTF8(scanner.Text(), "\uFFFD")); err != nil {
 			return err
 		}
+	}
+	return scanError(scanner)
+}
+
+func scanError(scanner *bufio.Scanner) error {
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a record is longer than %d MiB, so %w", maxRecord>>20, errFraming)
 	}
 	return scanner.Err()
 }

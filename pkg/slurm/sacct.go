@@ -91,6 +91,7 @@ func (s *Scheduler) sacct(ctx context.Context, usage bool, args ...string) (hpc.
 		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable", "--noconvert",
 		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields(usage)), ","),
 	}, args...)...)
+	cmd.Bulky = true
 	cmd.FailOn = "sacct: error:" // before 23.11, some errors leave the exit status at 0
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) {
 		return parseAccounting(out, separator, s.config.tracksGPUs, usage)
@@ -103,7 +104,8 @@ func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) (
 		row  accountingRow
 	)
 	t := texts{}
-	err := eachRow(out, separator, row.fields(usage), func() (err error) {
+	fields := row.fields(usage)
+	err := eachRow(out, fields, slices.Repeat([]string{separator}, len(fields)), func() (err error) {
 		if strings.Contains(row.rawID, ".") { // a step follows its run
 			if n := len(jobs); n > 0 {
 				row.addTo(&jobs[n-1])

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"queuescope/pkg/hpc"
 )
-
-// field ties the name of one of a command's fields to the place for its text.
-type field struct {
-	name string
-	text *string
-}
 
 // queueRow is one record of squeue.
 type queueRow struct {
@@ -23,39 +18,38 @@ type queueRow struct {
 	perJob, perNode, perTask, perSocket, restarts       string
 }
 
-func (r *queueRow) fields() []field {
+// numbers are the fields that can hold no bar, whatever a user does.
+func (r *queueRow) numbers() []field {
 	return []field{
-		{"JobArrayID", &r.id}, {"JobID", &r.rawID}, {"Name", &r.name},
-		{"UserName", &r.user}, {"GroupName", &r.group}, {"Account", &r.account}, {"QOS", &r.qos}, {"Partition", &r.partition},
-		{"State", &r.state}, {"Reason", &r.reason}, {"Dependency", &r.dependency}, {"PriorityLong", &r.priority},
+		{"JobArrayID", &r.id}, {"JobID", &r.rawID}, {"State", &r.state}, {"PriorityLong", &r.priority},
 		{"SubmitTime", &r.submit}, {"EligibleTime", &r.eligible}, {"StartTime", &r.start}, {"EndTime", &r.end},
 		{"TimeUsed", &r.used}, {"TimeLimit", &r.timeLimit}, {"exit_code", &r.exit}, {"RestartCnt", &r.restarts},
-		{"NodeList", &r.nodeList}, {"NumNodes", &r.nodes}, {"NumCPUs", &r.cpus}, {"NumTasks", &r.tasks}, {"Sockets", &r.sockets},
+		{"NumNodes", &r.nodes}, {"NumCPUs", &r.cpus}, {"NumTasks", &r.tasks}, {"Sockets", &r.sockets},
+	}
+}
+
+func (r *queueRow) fields() []field {
+	return append(r.numbers(), []field{
+		{"Name", &r.name}, {"UserName", &r.user}, {"GroupName", &r.group}, {"Account", &r.account}, {"QOS", &r.qos},
+		{"Partition", &r.partition}, {"Reason", &r.reason}, {"Dependency", &r.dependency}, {"NodeList", &r.nodeList},
 		{"tres-alloc", &r.tres}, {"tres-per-job", &r.perJob}, {"tres-per-node", &r.perNode},
 		{"tres-per-task", &r.perTask}, {"tres-per-socket", &r.perSocket},
+	}...)
+}
+
+// queueEndings returns what follows each field. A bare bar, where that is safe,
+// saves a third of the output.
+func queueEndings(separator string) []string {
+	var r queueRow
+	endings := slices.Repeat([]string{separator}, len(r.fields()))
+	for i := range r.numbers() {
+		endings[i] = "|"
 	}
+	return endings
 }
 
 // QueueFields returns the names of the fields that squeue is asked for.
 func QueueFields() []string { return fieldNames(new(queueRow).fields()) }
-
-func fieldNames(fields []field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	return names
-}
-
-// eachRow fills the fields from each record in turn, and calls visit.
-func eachRow(out hpc.Output, separator string, fields []field, visit func() error) error {
-	return eachRecord(out, separator, len(fields), func(values []string) error {
-		for i, f := range fields {
-			*f.text = values[i]
-		}
-		return visit()
-	})
-}
 
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
@@ -90,14 +84,18 @@ func (s *Scheduler) squeue(ctx context.Context, expected int, args ...string) (h
 	cmd := command(append([]string{"squeue", "--all", "--array", "--noheader", "--states=all", "--sort=i"}, args...)...)
 	// Other users of the login node can read arguments, but not variables.
 	separator := newSeparator()
-	cmd.Env = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(QueueFields(), ":"+separator+",")+":"+separator)
+	format := QueueFields()
+	for i, ending := range queueEndings(separator) {
+		format[i] += ":" + ending
+	}
+	cmd.Env, cmd.Bulky = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(format, ",")), true
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator, expected) })
 }
 
 func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, error) {
 	var row queueRow
 	jobs, t := make([]hpc.Job, 0, expected), texts{}
-	err := eachRow(out, separator, row.fields(), func() (err error) {
+	err := eachRow(out, row.fields(), queueEndings(separator), func() (err error) {
 		job := row.job(out.Now, t)
 		row.addResources(&job, t)
 		job.Restarts = uint16(parseNumber(row.restarts).Or(hpc.Num(0)).Float())

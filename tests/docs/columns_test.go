@@ -2,8 +2,13 @@ package docs
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"queuescope/pkg/query"
 )
@@ -57,4 +62,18 @@ func columnLine(c query.ColumnInfo) string {
 		kind += ", on request"
 	}
 	return fmt.Sprintf("| `%s` | %s | %s |\n", c.Name, kind, c.Help)
+}
+
+// A query gets as far as choosing among no clusters only if the catalogue accepts it.
+func TestRecipesAreValidQueries(t *testing.T) {
+	page, err := os.ReadFile(root + "/docs/querying.md")
+	require.NoError(t, err)
+	recipes := regexp.MustCompile("\\| `(\\{.*\\})` \\|").FindAllSubmatch(page, -1)
+	require.NotEmpty(t, recipes)
+	for _, recipe := range recipes {
+		q, err := query.Parse(recipe[1])
+		require.NoError(t, err)
+		_, err = query.Run(t.Context(), q, nil)
+		assert.ErrorContains(t, err, "has no cluster", "%s", recipe[1])
+	}
 }
