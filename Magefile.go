@@ -180,7 +180,7 @@ func Test() error {
 		return err
 	}
 	mg.SerialDeps(Build, previewPage)
-	if err := attend("go", "test", "-count=1", "-p=1", "./tests/..."); err != nil {
+	if err := attend("go", "test", "-count=1", "-p=1", "-timeout=30m", "./tests/..."); err != nil {
 		return err
 	}
 	return Browser()

@@ -130,6 +130,15 @@ func TestHistory(t *testing.T) {
 	t.Run("old documents", func(t *testing.T) { testOldDocuments(t, s) })
 	t.Run("what reaches Elasticsearch", func(t *testing.T) { testRequests(t, s) })
 
+	t.Run("without slurmdbd", func(t *testing.T) {
+		// Another cluster, which has no accounting, reads the same index.
+		source := monitor(startLab(t, lab.Options{NoAccounting: true}), object{"elasticsearch": s.Settings()["elasticsearch"]})
+		expect(t, rows(t, source, `{"jobIds": %q}`, s.ids["broken"])[0], endedJobs(s.Lab)["broken"])
+		assert.Equal(t, []object{{"value": 2.0}}, rows(t, source, `{"queryType": "timeline", "format": "numeric", "metrics": "jobs_ended", "jobIds": %q}`, s.ids["coupled"]))
+		assert.Contains(t, notices(frame(t, source, `{"queryType": "history", "metrics": "max_rss"}`)), "the usage columns are null")
+		assert.NotContains(t, health(t, source, backend.HealthStatusOk), "no accounting")
+	})
+
 	t.Run("Save & test", func(t *testing.T) {
 		assert.Regexp(t, `Elasticsearch has \d+ runs up to 20`, health(t, index, backend.HealthStatusOk))
 		assert.Contains(t, health(t, sacct, backend.HealthStatusOk), "InfluxDB has samples")

@@ -131,17 +131,17 @@ func TestJobIDs(t *testing.T) {
 	raw := fmt.Sprint(show(t, cluster, "job", sweep+"_1")["JobId"])
 	tasks := []any{sweep + "_1", sweep + "_2", sweep + "_3", sweep + "_4", sweep + "_5"}
 	for ids, want := range map[string][]any{
-		`["` + sweep + `"]`:                       tasks,
-		`["` + sweep + `[]"]`:                     tasks,
-		`["` + sweep + `_4"]`:                     {sweep + "_4"},
-		`["` + sweep + `[2].head"]`:               {sweep + "_2"},
-		`["` + raw + `"]`:                         {sweep + "_1"},
-		`["` + coupled + `"]`:                     {coupled + "+0", coupled + "+1"},
-		`["` + coupled + `+1"]`:                   {coupled + "+1"},
-		`["` + jobs["hidden"] + `"]`:              {jobs["hidden"]},
-		mpi:                                       {mpi},
-		`[" ` + mpi + `, 1\n` + mpi + `", "", 2]`: {"1", "2", mpi},
-		`["", " "]`:                               {},
+		`["` + sweep + `"]`:          tasks,
+		`["` + sweep + `[]"]`:        tasks,
+		`["` + sweep + `_4"]`:        {sweep + "_4"},
+		`["` + sweep + `[2].head"]`:  {sweep + "_2"},
+		`["` + raw + `"]`:            {sweep + "_1"},
+		`["` + coupled + `"]`:        {coupled + "+0", coupled + "+1"},
+		`["` + coupled + `+1"]`:      {coupled + "+1"},
+		`["` + jobs["hidden"] + `"]`: {jobs["hidden"]},
+		mpi:                          {mpi},
+		`[" ` + mpi + `, ` + jobs["done"] + `\n` + mpi + `", "", ` + jobs["broken"] + `]`: {jobs["done"], jobs["broken"], mpi},
+		`["", " "]`: {},
 	} {
 		// With no snapshot at hand, one number takes another way than several.
 		for _, warm := range []bool{false, true} {
