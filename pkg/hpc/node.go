@@ -48,7 +48,14 @@ type Node struct {
 	GPUType            string
 	CPULoad            Number
 	MemoryFree         Number
+	GPUsByType         map[string]Pool // set only if the node has several types
 	Capacity
+}
+
+// Census is a PBS queue's own count of its jobs. It includes those that the
+// account may not see, and on OpenPBS takes an array for one job.
+type Census struct {
+	Total, Queued, Running, Held, Waiting, Transit, Exiting, Complete Number
 }
 
 // Partition is a partition or a queue. A scheduler fills the first group of
@@ -56,6 +63,7 @@ type Node struct {
 type Partition struct {
 	Name, State, Type  string
 	TimeLimit, JobsMax Number
+	Census             Census
 
 	JobsRunning, JobsPending     Number
 	NodesTotal, NodesUnavailable Number

@@ -18,7 +18,7 @@ type queue struct {
 }
 
 var queueAttributes = attributes("queue_type", "enabled", "started", "resources_max.walltime", "max_running", "max_run",
-	"keep_completed", "hasnodes", "resources_default.neednodes", "default_chunk.Qlist", "default_chunk.qlist")
+	"total_jobs", "state_count", "keep_completed", "hasnodes", "resources_default.neednodes", "default_chunk.Qlist", "default_chunk.qlist")
 
 // queueStates is by whether a queue takes jobs, and whether it starts them.
 var queueStates = map[[2]bool]string{
@@ -53,6 +53,7 @@ func parseQueues(out hpc.Output) ([]queue, error) {
 				Type:      valid(r["queue_type"]),
 				TimeLimit: parseDuration(r["resources_max.walltime"]),
 				JobsMax:   parseNumber(r["max_running"]).Or(parseNumber(overall)),
+				Census:    parseCensus(r),
 			},
 			keeps:    duration(parseDuration(r["keep_completed"])),
 			hasNodes: isTrue(r["hasnodes"]),

@@ -71,6 +71,13 @@ func parseNode(line string, t texts) hpc.Node {
 	n.Memory = pool(memory, hpc.Num(memory.Float()-parseMemory(values["MemSpecLimit"]).Or(none).Float()), parseMemory(values["AllocMem"]))
 	gpusUsed := parseGPUs(values["GresUsed"]).total().Or(parseTRES(values["AllocTRES"]).gpus).Or(none)
 	n.GPUs = pool(gpus.total().Or(none), gpus.total().Or(none), gpusUsed)
+	if strings.Contains(gpus.types, ",") {
+		n.GPUsByType = map[string]hpc.Pool{}
+		used := gpusByType(values["GresUsed"])
+		for name, total := range gpusByType(values["Gres"]) {
+			n.GPUsByType[t.keep(name)] = pool(total, total, used[name].Or(none))
+		}
+	}
 	n.State = t.keep(state.name(n.CPUs.Allocated.Float() > 0))
 	return n
 }

@@ -59,6 +59,9 @@ func unindent(text string) string {
 	return strings.NewReplacer("-----BEGINCERTIFICATE-----", "\n-----BEGIN CERTIFICATE-----\n", "-----ENDCERTIFICATE-----", "\n-----END CERTIFICATE-----\n").Replace(text)
 }
 
+// HTTP returns the client underneath, for a library that makes its own calls.
+func (c *Client) HTTP() *http.Client { return c.http }
+
 // Close ends the connections that are idle.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
