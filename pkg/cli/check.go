@@ -29,7 +29,7 @@ func (c console) check(ctx context.Context, args []string) error {
 	}
 	defer clusters.Close()
 
-	health := clusters.Check(ctx)
+	health := clusters.Check(ctx, nil, false)
 	if _, err := io.WriteString(c.out, checklist(health, t.local)); err != nil {
 		return err
 	}

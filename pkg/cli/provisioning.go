@@ -15,6 +15,7 @@ import (
 
 type provisionedSource struct {
 	Name     string            `yaml:"name"`
+	UID      string            `yaml:"uid"`
 	Type     string            `yaml:"type"`
 	JSONData yaml.Node         `yaml:"jsonData"`
 	Secure   map[string]string `yaml:"secureJsonData"`
@@ -73,7 +74,9 @@ func parseProvisioning(text []byte, name string) (settings.Settings, error) {
 	if e.err != nil {
 		return settings.Settings{}, e.err
 	}
-	return settings.Parse(jsonData, source.Secure)
+	s, err := settings.Parse(jsonData, source.Secure)
+	s.UID, s.Name = e.expand(source.UID), e.expand(source.Name)
+	return s, err
 }
 
 // expander fills in variables as Grafana's provisioning does, so that a file

@@ -3,75 +3,121 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/hpc"
+	"queuescope/pkg/metrics"
 	"queuescope/pkg/remote"
 	"queuescope/pkg/settings"
-	"queuescope/pkg/shell"
+	"queuescope/pkg/vault"
 )
 
 // Fleet is a data source's clusters. Close it after use.
 type Fleet struct {
-	Clusters []*cluster.Cluster
-
-	clients  []*remote.Client
-	stores   []interface{ Close() }
-	warnings []string
+	uid, name string
+	members   []*member
+	vault     *vault.Client // nil unless a cluster uses it
+	warnings  []string
 }
 
-// New connects to nothing yet. A cluster whose settings are wrong is there all
-// the same, and answers with what is wrong.
+// member is a configured cluster. It has one link, or else a seat for each identity.
+type member struct {
+	config  settings.Cluster
+	labels  metrics.Labels
+	tracked []hpc.JobRef
+	link    *link
+	down    atomic.Bool // whether the last scrape failed
+
+	mu     sync.Mutex
+	seats  map[occupant]*seat
+	closed bool
+}
+
+// Tokens are the JWTs that came with a request, to be tried in order.
+type Tokens []string
+
+// New connects to no cluster yet. One whose settings are wrong is there all the
+// same, and answers with what is wrong.
 func New(s settings.Settings) *Fleet {
-	f := &Fleet{warnings: s.Warnings}
+	f := &Fleet{uid: s.UID, name: s.Name, warnings: slices.Clone(s.Warnings)}
 	for _, config := range s.Clusters {
-		ssh, err := sshConfig(config)
-		if err != nil {
-			f.addBroken(config.Name, err)
-			continue
+		m := f.add(config)
+		err := config.Err
+		switch {
+		case err != nil:
+		case config.Credentials == settings.FromSettings:
+			m.link = m.dial(config)
+		case f.vault == nil:
+			f.vault, err = vault.New(s.Vault)
 		}
-		f.AddRemote(config, ssh)
+		if err != nil {
+			m.link = broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+		}
 	}
 	return f
 }
 
-func (f *Fleet) addBroken(name string, err error) {
-	f.Clusters = append(f.Clusters, cluster.New(settings.Default(name), func(context.Context) (hpc.Scheduler, error) {
-		return nil, hpc.StepSettings.Errorf("%w", err)
-	}, cluster.Stores{}))
+func (f *Fleet) add(config settings.Cluster) *member {
+	m := &member{
+		config: config, seats: map[occupant]*seat{},
+		labels: metrics.Labels{HPC: config.Name, MonitoringID: cmp.Or(f.uid, metrics.NoLabel), Deployment: cmp.Or(f.name, metrics.NoLabel)},
+	}
+	for _, id := range config.TrackJobs {
+		if ref, err := hpc.ParseJobRef(id); err != nil {
+			f.warnings = append(f.warnings, fmt.Sprintf(`%s: in "trackJobs", %s`, config.Name, err))
+		} else {
+			m.tracked = append(m.tracked, ref)
+		}
+	}
+	f.members = append(f.members, m)
+	return m
 }
 
 // AddRemote adds a cluster that is reached as ssh says.
 func (f *Fleet) AddRemote(config settings.Cluster, ssh remote.Config) {
-	client := remote.New(ssh)
-	f.clients = append(f.clients, client)
 	config.Login.User = ssh.Login.User
-	f.Add(config, client)
+	f.Add(config, remote.New(ssh))
 }
 
 // Add adds a cluster that is reached through transport.
 func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
-	stores, err := f.openStores(config)
-	if err != nil {
-		f.addBroken(config.Name, err)
-		return
-	}
-	runner := &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}
-	f.Clusters = append(f.Clusters, cluster.New(config, func(ctx context.Context) (hpc.Scheduler, error) {
-		return detect(ctx, runner, config)
-	}, stores))
+	m := f.add(config)
+	m.link = m.open(config, transport)
 }
+
+// Clusters returns the clusters as the bearer of tokens sees them. One that they
+// may not see answers with the reason.
+func (f *Fleet) Clusters(ctx context.Context, tokens Tokens) []*cluster.Cluster {
+	clusters := make([]*cluster.Cluster, len(f.members))
+	f.each(func(i int, m *member) { clusters[i] = f.linkFor(ctx, m, tokens, false).Cluster })
+	return clusters
+}
+
+// each visits the members side by side.
+func (f *Fleet) each(visit func(int, *member)) {
+	var wg sync.WaitGroup
+	for i, m := range f.members {
+		wg.Go(func() { visit(i, m) })
+	}
+	wg.Wait()
+}
+
+// Warnings tells of settings that mean nothing.
+func (f *Fleet) Warnings() []string { return f.warnings }
 
 // Close stops every command and connection. It may be called more than once.
 func (f *Fleet) Close() {
-	for _, c := range f.Clusters {
-		c.Close()
+	for _, m := range f.members {
+		m.link.close()
+		m.vacate()
 	}
-	for _, client := range f.clients {
-		client.Close()
-	}
-	for _, store := range f.stores {
-		store.Close()
+	if f.vault != nil {
+		f.vault.Close()
 	}
 }

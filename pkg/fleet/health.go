@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/hpc"
@@ -34,25 +33,21 @@ func (h Health) OK() bool {
 	return len(h.Clusters) > 0 && !slices.ContainsFunc(h.Clusters, func(c ClusterHealth) bool { return c.FailedStep != "" })
 }
 
-// Retry makes the next request ask again for whatever failed. It cuts short the
-// pause after a refused login too, but at most once a minute.
-func (f *Fleet) Retry() {
-	for _, client := range f.clients {
-		client.Retry()
-	}
-	for _, c := range f.Clusters {
-		c.ForgetFailures()
-	}
-}
-
-// Check asks the clusters side by side.
-func (f *Fleet) Check(ctx context.Context) Health {
-	health := Health{Clusters: make([]ClusterHealth, len(f.Clusters)), Warnings: f.warnings}
-	var wg sync.WaitGroup
-	for i, c := range f.Clusters {
-		wg.Go(func() { health.Clusters[i] = describe(c.Name, c.Check(ctx)) })
-	}
-	wg.Wait()
+// Check asks the clusters side by side, as the bearer of tokens. With retry, it
+// reads their secrets again, and repeats no earlier failure without asking.
+func (f *Fleet) Check(ctx context.Context, tokens Tokens, retry bool) Health {
+	health := Health{Clusters: make([]ClusterHealth, len(f.members)), Warnings: f.warnings}
+	f.each(func(i int, m *member) {
+		l := f.linkFor(ctx, m, tokens, retry)
+		if retry {
+			l.retry()
+		}
+		found := describe(m.config.Name, l.Cluster.Check(ctx))
+		if outage := l.outage.Load(); outage != nil {
+			found.Warnings = append(slices.Clip(found.Warnings), fmt.Sprintf("the secret that was read last stays in use: %s", *outage))
+		}
+		health.Clusters[i] = found
+	})
 	return health
 }
 

@@ -8,9 +8,6 @@ import (
 )
 
 func sshConfig(config settings.Cluster) (remote.Config, error) {
-	if config.Err != nil {
-		return remote.Config{}, config.Err
-	}
 	login, err := endpoint(config.Login)
 	if err != nil || config.Jump == nil {
 		return remote.Config{Login: login}, err

@@ -7,20 +7,20 @@ import (
 	"queuescope/pkg/settings"
 )
 
-func (f *Fleet) openStores(config settings.Cluster) (stores cluster.Stores, err error) {
+func (l *link) openStores(config settings.Cluster) (stores cluster.Stores, err error) {
 	if config.Elasticsearch != nil {
 		index, err := jobcomp.New(*config.Elasticsearch)
 		if err != nil {
 			return stores, err
 		}
-		stores.Index, f.stores = index, append(f.stores, index)
+		stores.Index, l.stores = index, append(l.stores, index)
 	}
 	if config.Influx != nil {
 		database, err := influx.New(*config.Influx)
 		if err != nil {
 			return stores, err
 		}
-		stores.Profiler, f.stores = database, append(f.stores, database)
+		stores.Profiler, l.stores = database, append(l.stores, database)
 	}
 	return stores, nil
 }

@@ -30,6 +30,7 @@ var (
 // dispose of it again with every request.
 func New(_ context.Context, source backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
 	s, err := settings.Parse(source.JSONData, source.DecryptedSecureJSONData)
+	s.UID, s.Name = source.UID, source.Name
 	return &Datasource{settings: s, fleet: fleet.New(s), err: err}, nil
 }
 

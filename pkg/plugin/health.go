@@ -17,10 +17,8 @@ func (d *Datasource) CheckHealth(ctx context.Context, request *backend.CheckHeal
 		return &backend.CheckHealthResult{Status: backend.HealthStatusError, Message: valid(d.err.Error())}, nil
 	}
 	// Any viewer can call this, and must not be able to force logins with it.
-	if user := request.PluginContext.User; user != nil && user.Role == "Admin" {
-		d.fleet.Retry()
-	}
-	health := d.fleet.Check(ctx)
+	user := request.PluginContext.User
+	health := d.fleet.Check(ctx, forwarded(request.GetHTTPHeaders()), user != nil && user.Role == "Admin")
 	details, err := json.Marshal(health)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the health check: %w", err)

@@ -31,7 +31,7 @@ func (d *Datasource) answer(ctx context.Context, asked concurrent.Query) backend
 	}
 	q.From, q.To, q.Interval = asked.DataQuery.TimeRange.From, asked.DataQuery.TimeRange.To, asked.DataQuery.Interval
 
-	frames, err := query.Run(ctx, q, d.fleet.Clusters)
+	frames, err := query.Run(ctx, q, d.fleet.Clusters(ctx, forwarded(asked.Headers)))
 	if _, invalid := errors.AsType[query.InvalidError](err); invalid {
 		return failure(backend.StatusBadRequest, err)
 	}

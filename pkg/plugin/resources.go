@@ -14,10 +14,11 @@ import (
 )
 
 // CallResource implements backend.CallResourceHandler. Every viewer can call a
-// resource with any method, so none changes anything or tells of hosts and users.
+// resource with any method, so none changes anything or tells more than a query would.
 func (d *Datasource) CallResource(ctx context.Context, request *backend.CallResourceRequest, sender backend.CallResourceResponseSender) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /clusters", d.serveClusters)
+	mux.HandleFunc("GET /metrics", d.serveMetrics)
 	mux.HandleFunc("GET /schema", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, query.Schema()) })
 	return httpadapter.New(mux).CallResource(ctx, request, sender)
 }

@@ -26,16 +26,16 @@ func secretSection(secure map[string]string) *section {
 	return &section{values: values, where: "secureJsonData"}
 }
 
-// parseSecrets picks a cluster's secret, and that of its jump host.
-func parseSecrets(cluster, secrets *section, name string) (login, jump Secret) {
+// parseSecrets picks a cluster's secret, and the one that its jump host may have to itself.
+func parseSecrets(c *Cluster, cluster, secrets *section, name string) (login, jump Secret) {
 	get := func(key string) string { return secrets.secret(name + "." + key) }
 	key := Secret{PrivateKey: get("privateKey"), Passphrase: get("passphrase"), Certificate: get("certificate")}
 	password := Secret{Password: get("password")}
 	jumpKey := Secret{PrivateKey: get("jumpPrivateKey"), Passphrase: cmp.Or(get("jumpPassphrase"), key.Passphrase)}
 	jumpPassword := Secret{Password: get("jumpPassword")}
 
-	method := cluster.choice("authMethod", "", "keypair", "password")
-	switch {
+	switch method := c.AuthMethod; {
+	case c.Credentials != FromSettings:
 	case method != "password" && key.PrivateKey != "":
 		login = key
 	case method != "keypair" && password.Password != "":
@@ -54,7 +54,7 @@ func parseSecrets(cluster, secrets *section, name string) (login, jump Secret) {
 	case jumpPassword.Password != "":
 		return login, jumpPassword
 	}
-	return login, login
+	return login, Secret{}
 }
 
 // secret keeps spaces, which may belong to a password. A line break comes from the file that held it.

@@ -22,7 +22,11 @@ const Auto = "auto"
 
 // Settings is one data source's configuration.
 type Settings struct {
+	// UID and Name are the data source's own. Parse leaves them to its caller.
+	UID, Name string
+
 	Clusters []Cluster
+	Vault    Vault
 	Warnings []string // about keys that mean nothing
 }
 
@@ -32,6 +36,10 @@ type Cluster struct {
 	// Err tells what is wrong with the cluster's settings. Then only Name counts.
 	Err error
 
+	// Unless Credentials is FromSettings, WithAccount completes Login and Jump.
+	Credentials string
+	AuthMethod  string // keypair, password, or empty for whichever secret there is
+
 	Login     Login
 	Jump      *Login
 	Scheduler string
@@ -40,6 +48,7 @@ type Cluster struct {
 	Cache     time.Duration
 	Timeout   time.Duration
 	Lookback  time.Duration
+	TrackJobs []string
 
 	Elasticsearch *Elasticsearch
 	Influx        *Influx
@@ -57,7 +66,7 @@ const day = 24 * time.Hour
 
 // Default returns a cluster with the default for every setting that has one.
 func Default(name string) Cluster {
-	return Cluster{Name: name, Scheduler: Auto, Cache: 15 * time.Second, Timeout: 20 * time.Second, Lookback: 30 * day}
+	return Cluster{Name: name, Credentials: FromSettings, Scheduler: Auto, Cache: 15 * time.Second, Timeout: 20 * time.Second, Lookback: 30 * day}
 }
 
 // grafanaKeys are those that Grafana itself keeps in a data source's jsonData.
@@ -91,7 +100,9 @@ func Parse(jsonData []byte, secure map[string]string) (Settings, error) {
 		s.Clusters = append(s.Clusters, cluster)
 		s.Warnings = append(s.Warnings, warnings...)
 	}
-	s.Warnings = slices.Concat(root.unknownKeys(), s.Warnings, secrets.unknownKeys())
+	var warnings []string
+	s.Vault, warnings = parseVault(root, secrets, s.Clusters)
+	s.Warnings = slices.Concat(root.unknownKeys(), s.Warnings, warnings, secrets.unknownKeys())
 	return s, nil
 }
 
@@ -112,9 +123,14 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	}
 	s.where = c.Name
 
-	c.Login = parseLogin(s, "")
+	c.Credentials = s.choice("credentials", FromSettings, FromVault, FromVaultUser)
+	c.AuthMethod = s.choice("authMethod", "", "keypair", "password")
+	c.Login = parseLogin(s)
+	if c.Login.User == "" && c.Credentials != FromVaultUser {
+		s.fail(`"user" is missing: give the name of the SSH account`)
+	}
 	c.Scheduler = s.choice("scheduler", Auto, "slurm", "pbs")
-	s.choice("credentials", "settings")
+	c.TrackJobs = s.words("trackJobs", ", ")
 	c.Modules = s.words("modules", ", ")
 	c.Path = s.words("path", ", :")
 	if err := CheckEnvironment(c.Modules, c.Path); err != nil {
@@ -127,11 +143,11 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	var jumpSecret Secret
 	// Grafana's secrets are write-only, so they cannot follow a renamed cluster. It points at them instead.
 	secretsName := cmp.Or(s.text("secretsName"), c.Name)
-	c.Login.Secret, jumpSecret = parseSecrets(s, secrets, secretsName)
+	c.Login.Secret, jumpSecret = parseSecrets(&c, s, secrets, secretsName)
 	warnings := parseStores(&c, s, secrets, secretsName)
 	jump := s.child("jump", "host")
 	if jump.isSet() {
-		login := parseLogin(jump, c.Login.User)
+		login := parseLogin(jump)
 		login.Secret = jumpSecret
 		c.Jump = &login
 		if jump.err != nil {
@@ -140,8 +156,22 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	} else {
 		jump.values = nil
 	}
+	if c.Credentials == FromSettings {
+		c = c.WithAccount(c.Login.User, c.Login.Secret)
+	}
 	c.Err = s.err
 	return c, slices.Concat(s.unknownKeys(), jump.unknownKeys(), warnings)
+}
+
+// WithAccount returns the cluster with an SSH account. The jump host takes from it what it has not got itself.
+func (c Cluster) WithAccount(user string, secret Secret) Cluster {
+	c.Login.User, c.Login.Secret = user, secret
+	if c.Jump != nil {
+		jump := *c.Jump
+		jump.User, jump.Secret = cmp.Or(jump.User, user), cmp.Or(jump.Secret, secret)
+		c.Jump = &jump
+	}
+	return c
 }
 
 // CheckEnvironment refuses module names and folders that are not plain words.
@@ -159,7 +189,7 @@ func CheckEnvironment(modules, path []string) error {
 	return nil
 }
 
-func parseLogin(s *section, defaultUser string) Login {
+func parseLogin(s *section) Login {
 	login := Login{User: s.text("user"), HostKeys: strings.Join(s.texts("hostKeys"), "\n")}
 	port := s.text("port")
 	for _, entry := range s.words("host", ", ") {
@@ -179,14 +209,8 @@ func parseLogin(s *section, defaultUser string) Login {
 		}
 		login.Addresses = append(login.Addresses, address)
 	}
-	if login.User == "" {
-		login.User = defaultUser
-	}
-	switch {
-	case len(login.Addresses) == 0:
+	if len(login.Addresses) == 0 {
 		s.fail(`"host" is missing: give the login node's name, such as login.example.org`)
-	case login.User == "":
-		s.fail(`"user" is missing: give the name of the SSH account`)
 	}
 	return login
 }

@@ -1,0 +1,52 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/settings"
+)
+
+// Sources returns each cluster's gauges, as the bearer of tokens sees them. A scrape
+// has no place for a reason, so complain gets it, each time that a cluster goes down.
+func (f *Fleet) Sources(tokens Tokens, complain func(message string, args ...any)) []metrics.Source {
+	var sources []metrics.Source
+	for _, m := range f.members {
+		name := m.config.Name
+		sources = append(sources, metrics.Source{Names: []string{name}, Samples: func(ctx context.Context) []prometheus.Metric {
+			samples, err := f.linkFor(ctx, m, tokens, false).Samples(ctx)
+			if wasDown := m.down.Swap(err != nil); err == nil {
+				return samples
+			} else if !wasDown {
+				complain("a cluster is down", "hpc", name, "error", err.Error())
+			}
+			return metrics.Down(name)
+		}})
+	}
+	return sources
+}
+
+// NeedsToken reports whether all of the named clusters, by default all that there are, answer only a viewer.
+func (f *Fleet) NeedsToken(names []string) bool {
+	needs := false
+	for _, m := range f.members {
+		if len(names) == 0 || slices.Contains(names, m.config.Name) {
+			if needs = m.config.Credentials == settings.FromVaultUser; !needs {
+				break
+			}
+		}
+	}
+	return needs
+}
+
+// Labels returns the labels of each cluster's series among HPC Exporter's gauges.
+func (f *Fleet) Labels() []metrics.Labels {
+	labels := make([]metrics.Labels, len(f.members))
+	for i, m := range f.members {
+		labels[i] = m.labels
+	}
+	return labels
+}

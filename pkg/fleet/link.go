@@ -1,0 +1,73 @@
+package fleet
+
+import (
+	"context"
+	"sync/atomic"
+
+	"queuescope/pkg/cluster"
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/remote"
+	"queuescope/pkg/settings"
+	"queuescope/pkg/shell"
+)
+
+// link is a cluster as one account reaches it: the connection, the snapshots and their gauges.
+type link struct {
+	metrics.Target
+	client *remote.Client // nil without SSH
+	stores []interface{ Close() }
+	// outage is why Vault could not say lately whether the secret still holds.
+	outage atomic.Pointer[error]
+}
+
+func broken(name string, err error) *link {
+	fail := func(context.Context) (hpc.Scheduler, error) { return nil, err }
+	return &link{Target: metrics.Target{Cluster: cluster.New(settings.Default(name), fail, cluster.Stores{})}}
+}
+
+func (m *member) dial(config settings.Cluster) *link {
+	ssh, err := sshConfig(config)
+	if err != nil {
+		return broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+	}
+	return m.open(config, remote.New(ssh))
+}
+
+func (m *member) open(config settings.Cluster, transport hpc.Transport) *link {
+	l := &link{Target: metrics.Target{Labels: m.labels, Tracked: m.tracked, Lookback: config.Lookback}}
+	stores, err := l.openStores(config)
+	if err != nil {
+		return broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+	}
+	l.client, _ = transport.(*remote.Client)
+	l.Commands = metrics.CountCommands(config.Name, &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path})
+	l.Cluster = newCluster(config, l.Commands, stores)
+	return l
+}
+
+func newCluster(config settings.Cluster, runner hpc.Runner, stores cluster.Stores) *cluster.Cluster {
+	return cluster.New(config, func(ctx context.Context) (hpc.Scheduler, error) { return detect(ctx, runner, config) }, stores)
+}
+
+// retry makes the next request ask again for whatever failed. It cuts short the
+// pause after a refused login too, but at most once a minute.
+func (l *link) retry() {
+	if l.client != nil {
+		l.client.Retry()
+	}
+	l.Cluster.ForgetFailures()
+}
+
+func (l *link) close() {
+	if l == nil {
+		return
+	}
+	l.Cluster.Close()
+	if l.client != nil {
+		l.client.Close()
+	}
+	for _, store := range l.stores {
+		store.Close()
+	}
+}

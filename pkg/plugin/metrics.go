@@ -1,0 +1,22 @@
+package plugin
+
+import (
+	"net/http"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
+
+	"queuescope/pkg/fleet"
+	"queuescope/pkg/metrics"
+)
+
+func (d *Datasource) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	switch tokens := forwarded(r.Header); {
+	case d.err != nil:
+		http.Error(w, d.err.Error(), http.StatusBadRequest)
+	case len(tokens) == 0 && d.fleet.NeedsToken(metrics.Chosen(r)):
+		http.Error(w, fleet.ErrNoToken.Error(), http.StatusForbidden)
+	default:
+		warn := log.DefaultLogger.FromContext(r.Context()).Warn
+		metrics.Scrape(w, r, d.fleet.Sources(tokens, warn), warn)
+	}
+}

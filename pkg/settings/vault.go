@@ -1,0 +1,75 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Where a cluster's SSH secret comes from.
+const (
+	FromSettings  = "settings"
+	FromVault     = "vault"      // read with the data source's own token or AppRole
+	FromVaultUser = "vault-user" // each viewer's own, read with their token
+)
+
+// Vault is the server that holds SSH secrets.
+type Vault struct {
+	Address, Namespace, Mount string
+	RoleID, AppRoleMount      string
+	JWTMount, JWTRole         string
+	UsernameClaim             string
+	Secret                    VaultSecret
+	CACert                    string
+}
+
+// VaultSecret is a token, or the secret id of an AppRole.
+type VaultSecret struct{ Token, SecretID string }
+
+// String keeps a secret out of anything that is printed.
+func (VaultSecret) String() string { return "(secret)" }
+
+// Complete checks the address and fills in the defaults.
+func (v *Vault) Complete() (warnings []string, err error) {
+	folder := func(text, fallback string) string { return cmp.Or(strings.Trim(text, "/"), fallback) }
+	v.Mount, v.JWTMount, v.AppRoleMount = folder(v.Mount, "hpc"), folder(v.JWTMount, "jwt"), folder(v.AppRoleMount, "approle")
+	if v.Address == "" {
+		return nil, errors.New("there is no address of Vault: give one, such as https://vault.example.org:8200")
+	}
+	if !strings.Contains(v.Address, "://") {
+		v.Address = "http://" + v.Address
+		warnings = []string{"the address of Vault has no scheme, so secrets travel over plain http: write https:// in front of it"}
+	}
+	// The text is not repeated, since it may hold a password.
+	u, err := url.Parse(v.Address)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil {
+		return nil, errors.New("the address of Vault is not an HTTP address: write one like https://vault.example.org:8200")
+	}
+	v.Address = u.Scheme + "://" + u.Host + strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
+	return warnings, nil
+}
+
+// parseVault reads the section "vault". What is wrong with it breaks only the clusters that use it.
+func parseVault(root, secrets *section, clusters []Cluster) (Vault, []string) {
+	s := root.child("vault", "address")
+	v := Vault{
+		Address: s.text("address"), Namespace: s.text("namespace"), Mount: s.text("mount"),
+		RoleID: s.text("roleId"), AppRoleMount: s.text("appRoleMount"),
+		JWTMount: s.text("jwtMount"), JWTRole: s.text("jwtRole"), UsernameClaim: s.text("usernameClaim"),
+		Secret: VaultSecret{strings.TrimSpace(secrets.secret("vaultToken")), strings.TrimSpace(secrets.secret("vaultSecretId"))},
+		CACert: secrets.secret("caCert"),
+	}
+	warnings, err := v.Complete()
+	for i := range clusters {
+		switch c := &clusters[i]; {
+		case c.Err != nil || c.Credentials == FromSettings:
+		case cmp.Or(s.err, err) != nil:
+			c.Err = fmt.Errorf(`"vault": %w`, cmp.Or(s.err, err))
+		case c.Credentials == FromVault && v.Secret.Token == "" && v.RoleID == "":
+			c.Err = errors.New(`"credentials" is vault, but the data source cannot log in there: add a token (vaultToken in secureJsonData), or "roleId" and vaultSecretId`)
+		}
+	}
+	return v, append(warnings, s.unknownKeys()...)
+}
