@@ -41,13 +41,18 @@ linters:
           list-mode: lax
           allow: [queuescope/pkg/hpc, queuescope/pkg/settings, queuescope/pkg/web, queuescope/pkg/slurm]
           deny: *upwards
+        secrets:
+          files: ["**/pkg/vault/*.go", "**/pkg/oidc/*.go", "!$test"]
+          list-mode: lax
+          allow: [queuescope/pkg/settings, queuescope/pkg/web, queuescope/pkg/oidc]
+          deny: *upwards
         cluster:
           files: ["**/pkg/cluster/*.go", "!$test"]
           list-mode: lax
           allow: [queuescope/pkg/hpc, queuescope/pkg/settings]
           deny: *upwards
         answers:
-          files: ["**/pkg/query/*.go", "!$test"]
+          files: ["**/pkg/query/*.go", "**/pkg/metrics/*.go", "!$test"]
           list-mode: lax
           allow: [queuescope/pkg/hpc, queuescope/pkg/settings, queuescope/pkg/cluster]
           deny: *upwards
@@ -56,6 +61,15 @@ linters:
           deny:
             - {pkg: queuescope/pkg/plugin, desc: it is in a row above}
             - {pkg: queuescope/pkg/cli, desc: it is in a row above}
+            - {pkg: queuescope/pkg/collector, desc: it is in a row above}
+        collector:
+          files: ["**/pkg/collector/*.go", "!$test"]
+          deny:
+            - {pkg: queuescope/pkg/plugin, desc: it is in a row above}
+        no-collector-api-in-the-plugin:
+          files: ["**/pkg/plugin/*.go"]
+          deny:
+            - {pkg: queuescope/pkg/collector, desc: Grafana lets every viewer call a resource}
         no-local-commands-in-the-plugin:
           files: ["**/pkg/**/*.go", "**/pkg/main.go", "!**/pkg/cli/*.go", "!**/pkg/cmd/**", "!**/pkg/local/*.go", "!$test"]
           deny:

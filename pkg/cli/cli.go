@@ -20,6 +20,7 @@ const usage = `Queuescope asks HPC clusters about their jobs, partitions and nod
 Usage:
   queuescope check TARGET                    try each step of connecting
   queuescope query TARGET [DATASET] [flags]  print jobs, or another dataset
+  queuescope serve [TARGET] [flags]          serve gauges for Prometheus, and the collector API
 
 TARGET is one of:
   -ssh [user@]host   a login node, reached with ~/.ssh/config, the agent and known_hosts
@@ -30,6 +31,7 @@ Examples:
   queuescope query -ssh mycluster
   queuescope query -ssh mycluster -by user -metric 'sum(cpus)' -where state=RUNNING
   queuescope query -ssh mycluster nodes -where 'gpus_idle>0' -o csv
+  queuescope serve -ssh mycluster -listen-address 127.0.0.1:9110
 
 "queuescope query -h" lists the datasets and flags.
 `
@@ -65,10 +67,12 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		err = c.check(ctx, args[1:])
 	case "query":
 		err = c.query(ctx, args[1:])
+	case "serve":
+		err = c.serve(ctx, args[1:])
 	case "help", "-h", "-help", "--help":
 		_, err = io.WriteString(stdout, usage)
 	default:
-		err = usageError{fmt.Errorf(`there is no command %q: use check or query, or see "queuescope help"`, args[0])}
+		err = usageError{fmt.Errorf(`there is no command %q: use check, query or serve, or see "queuescope help"`, args[0])}
 	}
 
 	switch {

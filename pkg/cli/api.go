@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"queuescope/pkg/collector"
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/oidc"
+	"queuescope/pkg/settings"
+	"queuescope/pkg/vault"
+)
+
+// apiFlags set up the collector API.
+type apiFlags struct {
+	registry     collector.Config
+	tokens       oidc.Config
+	vault        settings.Vault
+	allowedHosts []string
+	knownHosts   []string
+	caFile, ttl  string
+}
+
+func (a *apiFlags) declare(flags *flag.FlagSet) {
+	flags.StringVar(&a.tokens.Endpoint, "introspection-endpoint", "", "verify tokens at this RFC 7662 `URL` ($OIDC_INTROSPECTION_ENDPOINT)")
+	flags.StringVar(&a.tokens.ClientID, "introspection-client", "", "the client `id` for introspection ($OIDC_INTROSPECTION_CLIENT)")
+	flags.StringVar(&a.tokens.ClientSecret.Password, "introspection-secret", "", "the client's `secret`; ps shows it, so prefer $OIDC_INTROSPECTION_SECRET or $OIDC_CLIENT_SECRET")
+	flags.StringVar(&a.tokens.ClientSecret.Password, "introspection_secret", "", "another name of -introspection-secret, for the same `secret`")
+	flags.StringVar(&a.tokens.Issuer, "oidc-issuer", "", "verify tokens against the keys of the issuer at this `URL`")
+	flags.StringVar(&a.tokens.Audience, "oidc-audience", "", "accept only tokens for this `audience`")
+	flags.StringVar(&a.vault.Address, "vault-address", "", "read collectors' secrets from the Vault at this `URL` ($VAULT_ADDRESS or $VAULT_ADDR)")
+	flags.StringVar(&a.vault.Namespace, "vault-namespace", "", "Vault's `namespace` ($VAULT_NAMESPACE)")
+	flags.StringVar(&a.vault.Mount, "vault-mount", "hpc", "the `path` in Vault below which each user has a folder")
+	flags.StringVar(&a.vault.JWTMount, "vault-jwt-mount", "jwt", "the `path` of Vault's JWT auth method")
+	flags.StringVar(&a.vault.JWTRole, "vault-jwt-role", "", "the `role` to log in with (default: the user name)")
+	flags.StringVar(&a.vault.UsernameClaim, "username-claim", "", "the `claim` with the user name (default: preferred_username, else username)")
+	flags.StringVar(&a.caFile, "ca-cert", "", "also trust the authority in this `file`, for Vault and the identity provider ($VAULT_CACERT)")
+	flags.StringVar(&a.registry.StateDir, "state-dir", "", "keep collectors, job ids and pinned host keys in this `folder`")
+	flags.StringVar(&a.ttl, "collector-ttl", "30d", "drop a collector that has failed for this `long`")
+	flags.BoolVar(&a.registry.RequireJobToken, "require-job-token", false, "refuse POST /job without a token")
+	listFlag(flags, &a.allowedHosts, "allowed-hosts", "let collectors reach only these `patterns`, such as '*.hpc.example.org,10.1.0.0/16'")
+	listFlag(flags, &a.knownHosts, "known-hosts", "take collectors' host keys from this `file`, and not from ssh's own")
+}
+
+// readEnvironment comes after parsing, since -h would print a flag's default.
+func (a *apiFlags) readEnvironment() {
+	for value, names := range map[*string]string{
+		&a.tokens.Endpoint:              "OIDC_INTROSPECTION_ENDPOINT",
+		&a.tokens.ClientID:              "OIDC_INTROSPECTION_CLIENT",
+		&a.tokens.ClientSecret.Password: "OIDC_INTROSPECTION_SECRET OIDC_CLIENT_SECRET",
+		&a.vault.Address:                "VAULT_ADDRESS VAULT_ADDR",
+		&a.vault.Namespace:              "VAULT_NAMESPACE",
+		&a.vault.Secret.Token:           "VAULT_TOKEN",
+		&a.caFile:                       "VAULT_CACERT",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			*value = cmp.Or(*value, strings.TrimSpace(os.Getenv(name)))
+		}
+	}
+}
+
+func (a *apiFlags) wanted() bool { return a.tokens.Endpoint != "" || a.tokens.Issuer != "" }
+
+func (a *apiFlags) open(c console, log *slog.Logger, taken []metrics.Labels) (*collector.Registry, error) {
+	config := a.registry
+	config.Log, config.Taken = log, taken
+	if a.caFile != "" {
+		text, err := os.ReadFile(a.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read -ca-cert: %w", err)
+		}
+		a.vault.CACert, a.tokens.CACert = string(text), string(text)
+	}
+	warnings, errVault := a.vault.Complete()
+	if errVault != nil {
+		errVault = fmt.Errorf("-vault-address: %w", errVault)
+	}
+	var errTTL, errHosts, errTokens, errKeys error
+	config.TTL, errTTL = parseTTL(a.ttl)
+	config.Hosts, errHosts = collector.ParseHosts(strings.Join(a.allowedHosts, ","))
+	config.Verifier, errTokens = oidc.New(a.tokens)
+	config.KnownHosts, errKeys = readKnownHosts(a.knownHosts)
+	err := errors.Join(errVault, errTTL, errHosts, errTokens, errKeys)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	if config.StateDir == "" {
+		warnings = append(warnings, "collectors and pinned host keys are forgotten when this process ends: keep them with -state-dir")
+	}
+	for _, warning := range warnings {
+		c.warn(warning)
+	}
+	if config.Vault, err = vault.New(a.vault); err != nil {
+		return nil, err
+	}
+	return collector.Open(config)
+}
+
+func parseTTL(text string) (time.Duration, error) {
+	ttl, err := time.ParseDuration(text)
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		var n uint64
+		n, err = strconv.ParseUint(days, 10, 16)
+		ttl = time.Duration(n) * 24 * time.Hour
+	}
+	if err != nil || ttl <= 0 {
+		return 0, fmt.Errorf("-collector-ttl is %q: give a time such as 30d or 12h", text)
+	}
+	return ttl, nil
+}
+
+// readKnownHosts does without ssh's own files if they are missing, as ssh does.
+func readKnownHosts(paths []string) (string, error) {
+	named := len(paths) > 0
+	if !named {
+		paths = []string{"/etc/ssh/ssh_known_hosts"}
+		if home, err := os.UserHomeDir(); err == nil {
+			paths = append(paths, filepath.Join(home, ".ssh", "known_hosts"))
+		}
+	}
+	var all string
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil && named {
+			return "", fmt.Errorf("cannot read -known-hosts: %w", err)
+		}
+		all += string(text) + "\n"
+	}
+	return all, nil
+}

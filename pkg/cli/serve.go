@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"queuescope/pkg/collector"
+	"queuescope/pkg/fleet"
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/oidc"
+)
+
+const serveHelp = `Usage: queuescope serve [TARGET] [flags]
+
+Serves the gauges of TARGET's clusters at /metrics. With -introspection-endpoint or
+-oidc-issuer, and Vault, it offers the collector API too, and needs no TARGET.
+`
+
+// service is the flags of serve.
+type service struct {
+	target
+	api                          apiFlags
+	address, logLevel, tokenFile string
+}
+
+func (s *service) flags() *flag.FlagSet {
+	flags := flag.NewFlagSet("serve", flag.ContinueOnError)
+	s.declare(flags)
+	s.api.declare(flags)
+	flags.StringVar(&s.address, "listen-address", ":9110", "listen on this `address`, or on this port of every interface")
+	flags.StringVar(&s.logLevel, "log-level", "error", "log from this `level` up: debug, info, warn or error")
+	flags.StringVar(&s.tokenFile, "metrics-token-file", "", "have /metrics ask for the bearer token in this `file`")
+	return flags
+}
+
+func (c console) serve(ctx context.Context, args []string) error {
+	var s service
+	others, err := c.parse(s.flags(), serveHelp, args)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		return usageError{fmt.Errorf("serve takes no argument: for a login node, write -ssh %s", others[0])}
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(strings.TrimSuffix(strings.ToLower(s.logLevel), "ing"))) != nil {
+		return usageError{fmt.Errorf("there is no log level %q: use debug, info, warn or error", s.logLevel)}
+	}
+	log := slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: level}))
+	token, err := readToken(s.tokenFile)
+	if err != nil {
+		return err
+	}
+
+	s.api.readEnvironment()
+	clusters := &fleet.Fleet{}
+	if s.config != "" || s.ssh != "" || s.local || !s.api.wanted() {
+		if clusters, err = s.open(); err != nil {
+			return err
+		}
+	}
+	defer clusters.Close()
+	for _, warning := range clusters.Warnings() {
+		c.warn(warning)
+	}
+	mux := http.NewServeMux()
+	var registry *collector.Registry
+	if s.api.wanted() {
+		if registry, err = s.api.open(c, log, clusters.Labels()); err != nil {
+			return err
+		}
+		defer registry.Close()
+	}
+	collector.Route(mux, registry)
+	mux.Handle("GET /metrics", guarded(token, func(w http.ResponseWriter, r *http.Request) {
+		metrics.Scrape(w, r, append(clusters.Sources(nil, log.Error), registry.Sources(metrics.Chosen(r))...), log.Error)
+	}))
+	if token == "" {
+		c.warn("whoever can reach /metrics can read it, with the names and users of tracked jobs: close it with -metrics-token-file")
+	}
+	return c.listen(ctx, listenAddress(s.address), mux)
+}
+
+func (c console) warn(text string) { c.note("warning: %s\n", printable(text)) }
+
+func listenAddress(text string) string {
+	if _, err := strconv.Atoi(text); err == nil {
+		return ":" + text
+	}
+	return text
+}
+
+// listen serves until ctx ends, and then lets the requests under way finish.
+func (c console) listen(ctx context.Context, address string, handler http.Handler) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w: give another -listen-address, such as 127.0.0.1:9110", err)
+	}
+	c.note("serving http://%s/metrics\n", listener.Addr())
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace) // what is still under way then was not promised to anybody
+	return nil
+}
+
+func readToken(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	text, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(text))
+	if err == nil && token == "" {
+		err = errors.New(path + " is empty: put a long random text in it")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read -metrics-token-file: %w", err)
+	}
+	return token, nil
+}
+
+// guarded asks for the token, if there is one.
+func guarded(token string, handler http.HandlerFunc) http.HandlerFunc {
+	want := sha256.Sum256([]byte(token))
+	return func(w http.ResponseWriter, r *http.Request) {
+		got := sha256.Sum256([]byte(oidc.Bearer(r.Header.Get("Authorization"))))
+		if token != "" && subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "send the token in -metrics-token-file as Authorization: Bearer", http.StatusUnauthorized)
+			return
+		}
+		handler(w, r)
+	}
+}

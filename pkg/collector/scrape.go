@@ -1,0 +1,167 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/remote"
+)
+
+// Sources returns a source for each login, with the gauges of its collectors whose
+// hpc_label is among chosen, or of all. A nil Registry has none.
+func (r *Registry) Sources(chosen []string) []metrics.Source {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closeUnused()
+	var sources []metrics.Source
+	for key, collectors := range r.byLogin() {
+		source := metrics.Source{Samples: func(ctx context.Context) []prometheus.Metric {
+			r.rereadAsService(ctx, key)
+			found := r.ask(ctx, key, collectors)
+			if refusal, ok := errors.AsType[*remote.HostKeyError](found.err); ok && !refusal.Changed {
+				if found.err = r.pinFirst(key, refusal.Fingerprint); found.err == nil {
+					found = r.ask(ctx, key, collectors)
+				}
+			}
+			return r.report(key, collectors, found, chosen)
+		}}
+		for _, c := range collectors {
+			source.Names = append(source.Names, c.HPCLabel)
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}
+
+// pinFirst leaves a key that another scrape has pinned meanwhile.
+func (r *Registry) pinFirst(key loginKey, fingerprint string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pin(key, cmp.Or(r.pinned(key), fingerprint))
+}
+
+// findings answer all of a login's collectors at once.
+type findings struct {
+	err        error
+	site       hpc.Site
+	sshUser    string
+	jobs       map[hpc.JobRef][]metrics.Job // by each id that selects them
+	partitions []hpc.Partition
+	// errPartitions concerns only the collectors that report them.
+	errPartitions error
+}
+
+func (r *Registry) ask(ctx context.Context, key loginKey, collectors []*collector) (found findings) {
+	var (
+		refs       []hpc.JobRef
+		partitions bool
+	)
+	finals, p := map[string]metrics.Job{}, pace{interval: day}
+	r.mu.Lock()
+	for _, c := range collectors {
+		p = pace{min(p.interval, time.Duration(c.IntervalSeconds)*time.Second), max(p.history, c.history())}
+		partitions = partitions || !c.OnlyJobs
+		for _, id := range c.Jobs {
+			refs = append(refs, id.ref)
+		}
+		for _, job := range c.Finals {
+			finals[job.ID] = job
+		}
+	}
+	c, err := r.connect(key, p)
+	r.mu.Unlock()
+	if err == nil {
+		found.site, err = c.Site(ctx)
+	}
+	if err != nil {
+		return findings{err: err}
+	}
+
+	var wg sync.WaitGroup
+	if partitions {
+		wg.Go(func() {
+			answer, err := c.Partitions(ctx, false)
+			found.partitions, found.errPartitions = answer.Records, cmp.Or(err, answer.Flaw)
+		})
+	}
+	jobs, err := metrics.Track(ctx, c, refs, finals)
+	wg.Wait()
+	found.err, found.sshUser, found.jobs = err, c.User, map[hpc.JobRef][]metrics.Job{}
+	for _, job := range jobs {
+		refs := job.Refs()
+		for _, ref := range slices.Compact(refs[:]) {
+			found.jobs[ref] = append(found.jobs[ref], job)
+		}
+	}
+	return found
+}
+
+// report records how the collectors fare, and returns their samples.
+func (r *Registry) report(key loginKey, collectors []*collector, found findings, chosen []string) []prometheus.Metric {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.noteFailure(key, found.err)
+	if found.err == nil && key.hostKey != "" && !r.login(key).vouched {
+		// The creator has named this key, and the host has shown it.
+		r.login(key).vouched = r.pin(key, key.hostKey) == nil
+	}
+	var samples []prometheus.Metric
+	changed := false
+	for _, c := range collectors {
+		err := found.err
+		if !c.OnlyJobs {
+			err = cmp.Or(err, found.errPartitions)
+		}
+		changed = r.record(c, err) || changed
+		own := c.labels().CollectorUp(err == nil)
+		if err == nil {
+			jobs, dropped, news := c.review(found.jobs, found.sshUser)
+			if changed = changed || news; len(dropped) > 0 {
+				r.config.Log.Info("job ids are past sacct_history, and were dropped", "collector", c.String(), "ids", dropped)
+			}
+			if own = append(own, c.labels().Jobs(jobs)...); !c.OnlyJobs {
+				own = append(own, c.labels().Partitions(found.site, found.partitions)...)
+			}
+		}
+		if len(chosen) == 0 || slices.Contains(chosen, c.HPCLabel) {
+			samples = append(samples, own...)
+		}
+	}
+	if changed {
+		r.save() // after a failure, the next write catches up
+	}
+	return samples
+}
+
+// record notes a scrape's outcome, and drops a collector that has failed for too
+// long. It reports whether the state has changed.
+func (r *Registry) record(c *collector, err error) bool {
+	if err != nil && c.failure == nil {
+		r.config.Log.Error("a collector is down", "collector", c.String(), "error", err)
+	}
+	c.scraped, c.failure = true, err
+	switch failing := !c.FailingSince.IsZero(); {
+	case err == nil:
+		c.FailingSince = time.Time{}
+		return failing
+	case !failing:
+		c.FailingSince = time.Now()
+	case time.Since(c.FailingSince) >= r.config.TTL:
+		r.config.Log.Error("a collector has failed for longer than -collector-ttl, and was dropped", "collector", c.String(), "user", c.User, "error", err)
+		r.state.Collectors = slices.DeleteFunc(slices.Clone(r.state.Collectors), func(other *collector) bool { return other == c })
+	default:
+		return false
+	}
+	return true
+}
