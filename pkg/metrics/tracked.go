@@ -65,7 +65,9 @@ func Track(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef, finals ma
 	asked := map[string]bool{}
 	for i := range found.Records {
 		job := &found.Records[i]
-		if last := finals[job.ID]; len(asked) < maxUsage && (!last.sameRun(job) || last.UsageAt.IsZero() || time.Since(last.UsageAt) < usageSettles) {
+		last := finals[job.ID]
+		settled := last.sameRun(job) && !last.UsageAt.IsZero() && time.Since(last.UsageAt) >= usageSettles
+		if job.Start != 0 && !settled && len(asked) < maxUsage {
 			asked[job.ID] = true
 		}
 	}

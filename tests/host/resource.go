@@ -13,7 +13,7 @@ import (
 func (s Source) Resource(ctx context.Context, method, url string) (*backend.CallResourceResponse, error) {
 	path, _, _ := strings.Cut(url, "?")
 	stream, err := s.Conn.resource.CallResource(ctx, backend.ToProto().CallResourceRequest(&backend.CallResourceRequest{
-		PluginContext: s.context(), Method: method, Path: path, URL: url,
+		PluginContext: s.context(), Method: method, Path: path, URL: url, Headers: s.Header,
 	}))
 	if err != nil {
 		return nil, err

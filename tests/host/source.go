@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ type Source struct {
 	Conn     *Conn
 	Settings backend.DataSourceInstanceSettings
 	Role     string
+	Header   http.Header       // what Grafana forwards, such as the viewer's token
 	Range    backend.TimeRange // by default the last six hours
 }
 
@@ -51,9 +53,17 @@ func (s Source) context() backend.PluginContext {
 	}
 }
 
+func (s Source) headers() map[string]string {
+	flat := map[string]string{}
+	for name := range s.Header {
+		flat[name] = s.Header.Get(name)
+	}
+	return flat
+}
+
 // QueryData sends several queries in one request.
 func (s Source) QueryData(ctx context.Context, queries ...backend.DataQuery) (*backend.QueryDataResponse, error) {
-	request := backend.ToProto().QueryDataRequest(&backend.QueryDataRequest{PluginContext: s.context(), Queries: queries})
+	request := backend.ToProto().QueryDataRequest(&backend.QueryDataRequest{PluginContext: s.context(), Headers: s.headers(), Queries: queries})
 	response, err := s.Conn.data.QueryData(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("the whole request failed: %w", err)
@@ -80,7 +90,7 @@ func (s Source) Query(ctx context.Context, query string) (data.Frames, error) {
 
 // Health is "Save & test".
 func (s Source) Health(ctx context.Context) (*backend.CheckHealthResult, error) {
-	response, err := s.Conn.diagnostics.CheckHealth(ctx, &pluginv2.CheckHealthRequest{PluginContext: backend.ToProto().PluginContext(s.context())})
+	response, err := s.Conn.diagnostics.CheckHealth(ctx, &pluginv2.CheckHealthRequest{PluginContext: backend.ToProto().PluginContext(s.context()), Headers: s.headers()})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,129 @@
+package collector
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"queuescope/pkg/hpc"
+	"queuescope/pkg/metrics"
+	"queuescope/pkg/oidc"
+	"queuescope/pkg/settings"
+	"queuescope/pkg/vault"
+)
+
+var alice = oidc.Identity{Issuer: "https://id.example", Subject: "1"}
+
+func open(t *testing.T, dir string) (*Registry, *bytes.Buffer, error) {
+	t.Helper()
+	unused, err := vault.New(settings.Vault{Address: "http://127.0.0.1:1"})
+	require.NoError(t, err)
+	log := &bytes.Buffer{}
+	r, err := Open(Config{StateDir: dir, Vault: unused, Log: slog.New(slog.NewTextHandler(log, nil))})
+	if err == nil {
+		t.Cleanup(r.Close)
+	}
+	return r, log, err
+}
+
+func numbered(n int) *collector {
+	return &collector{Owner: alice, spec: spec{name: name{"login.example:22", fmt.Sprint(n)}, HistoryDays: 5, IntervalSeconds: 15}}
+}
+
+func id(n int) jobID { return jobID{ID: fmt.Sprint(n), ref: hpc.JobRef{Number: uint64(n)}} }
+
+func TestDamagedStateIsSetAside(t *testing.T) {
+	for _, text := range []string{"", `{"version":1,"collectors":[{"host":"lo`, "{}", `{"version":1,"collectors":[null]}`} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(dir+"/collectors.json", []byte(text), 0o600))
+		r, log, err := open(t, dir)
+		require.NoError(t, err)
+		require.NoError(t, r.add(numbered(1), vault.Account{}))
+
+		aside, _ := filepath.Glob(dir + "/collectors.json.damaged-*")
+		require.Len(t, aside, 1, text)
+		kept, _ := os.ReadFile(aside[0])
+		assert.Equal(t, text, string(kept))
+		assert.Contains(t, log.String(), aside[0])
+	}
+}
+
+func TestNewerOrLockedStateIsRefused(t *testing.T) {
+	dir, newer := t.TempDir(), `{"version":2,"collectors":"otherwise"}`
+	first, _, err := open(t, dir)
+	require.NoError(t, err)
+	_, _, err = open(t, dir)
+	assert.ErrorContains(t, err, "locked by another")
+	first.Close()
+
+	require.NoError(t, os.WriteFile(dir+"/collectors.json", []byte(newer), 0o600))
+	_, _, err = open(t, dir)
+	assert.ErrorContains(t, err, "newer version")
+	kept, _ := os.ReadFile(dir + "/collectors.json")
+	assert.Equal(t, newer, string(kept))
+}
+
+func TestChangeThatCannotBeStoredIsNotMade(t *testing.T) {
+	dir, c := t.TempDir(), numbered(1)
+	r, _, err := open(t, dir)
+	require.NoError(t, err)
+	require.NoError(t, r.add(c, vault.Account{}))
+	require.NoError(t, r.track(c.name, nil, id(1)))
+	before := r.list(alice)
+
+	require.NoError(t, os.Mkdir(dir+"/collectors.json.next", 0o700))
+	for _, err := range []error{r.add(numbered(2), vault.Account{}), r.track(c.name, nil, id(2)), r.untrack(c.name, alice, id(1)), r.remove(c.name, alice)} {
+		assert.ErrorContains(t, err, "cannot be stored")
+	}
+	assert.Equal(t, before, r.list(alice))
+}
+
+func TestQuotas(t *testing.T) {
+	r, _, err := open(t, "")
+	require.NoError(t, err)
+	for n := range 6 {
+		require.NoError(t, r.add(numbered(n), vault.Account{}))
+	}
+	for n := range 5000 {
+		require.NoError(t, r.track(numbered(n/1000).name, nil, id(n)))
+	}
+	assert.ErrorContains(t, r.track(numbered(0).name, nil, id(5000)), "1000 ids that came without a token")
+	assert.ErrorContains(t, r.track(numbered(5).name, nil, id(5000)), "5000 ids that came without a token")
+	assert.NoError(t, r.track(numbered(0).name, nil, id(1)), "it has that one")
+	assert.NoError(t, r.track(numbered(0).name, &alice, id(5000)), "strangers cannot use up the creator's quota")
+
+	for n := 6; n < 1000; n++ {
+		require.NoError(t, r.add(numbered(n), vault.Account{}))
+	}
+	another := numbered(1000)
+	assert.ErrorContains(t, r.add(another, vault.Account{}), "1000 collectors")
+	another.Owner.Subject = "2"
+	assert.NoError(t, r.add(another, vault.Account{}))
+}
+
+func TestJobsLastForTheHistory(t *testing.T) {
+	c, found := numbered(1), map[hpc.JobRef][]metrics.Job{}
+	for n, job := range []*metrics.Job{{Ended: time.Now().Add(-4 * day)}, {Ended: time.Now().Add(-6 * day)}, {}, nil} {
+		tracked := id(n)
+		tracked.Alive = time.Now().Add(-10 * day)
+		c.Jobs = append(c.Jobs, tracked)
+		if job != nil {
+			job.ID = tracked.ID
+			found[tracked.ref] = []metrics.Job{*job}
+		}
+	}
+	jobs, dropped, changed := c.review(found, "alice")
+	require.Len(t, jobs, 2)
+	assert.Equal(t, []string{"0", "2"}, []string{jobs[0].ID, jobs[1].ID})
+	assert.Equal(t, []string{"1", "3"}, dropped)
+	assert.True(t, changed)
+	_, _, changed = c.review(found, "alice")
+	assert.False(t, changed, "a scrape with no news writes nothing")
+}
