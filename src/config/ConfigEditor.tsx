@@ -8,9 +8,10 @@ import { Fold } from './Fold';
 import { useHealth } from './health';
 import { SecretSetting } from './SecretSetting';
 import { type ConfigProps, useSettings } from './useSettings';
+import { VaultSection } from './VaultSection';
 
 export function ConfigEditor(props: ConfigProps): ReactElement {
-  const { clusters, add, caCert } = useSettings(props);
+  const { clusters, add, vault, caCert } = useSettings(props);
   const health = useHealth(props.options.uid);
   const names = clusters.map((form) => asText(form.cluster.name).trim());
   return (
@@ -35,12 +36,13 @@ export function ConfigEditor(props: ConfigProps): ReactElement {
           Add cluster
         </Button>
       </Box>
+      <VaultSection vault={vault} />
       <Fold title="HTTPS">
         <Row>
           <SecretSetting
             secret={caCert}
             label="CA certificate"
-            help="In PEM. For Elasticsearch and InfluxDB, if a private authority signed their certificates."
+            help="In PEM. For Vault, Elasticsearch and InfluxDB, if a private authority signed their certificates."
             multiline
           />
         </Row>

@@ -5,11 +5,16 @@ import { Row } from '../controls/Row';
 import { asText } from '../loose';
 import { SecretSetting } from './SecretSetting';
 import type { FormProps, Secret } from './useSettings';
+import { credentialsOf } from './vault';
 
 const methods = [
   { value: 'keypair', label: 'Private key' },
   { value: 'password', label: 'Password' },
+  { value: 'vault', label: 'Vault', description: "The user's secret, read with the data source's token" },
+  { value: 'vault-user', label: 'Vault, per viewer', description: "Each viewer's own account. Not for alerts" },
 ];
+
+const inVault = (method: string): boolean => method === 'vault' || method === 'vault-user';
 
 const exists = (secret: Secret): boolean => secret.saved || secret.value !== '';
 
@@ -17,21 +22,27 @@ export function LoginSecret({ form }: FormProps): ReactElement {
   const [key, password] = [form.secret('privateKey'), form.secret('password')];
   // A password that was just reset keeps its field, so that the new one can be typed.
   const implied = (exists(password) || password.edited) && !exists(key) ? 'password' : 'keypair';
-  const method = asText(form.cluster.authMethod).trim().toLowerCase() || implied;
+  const credentials = credentialsOf(form.cluster);
+  const method = inVault(credentials) ? credentials : asText(form.cluster.authMethod).trim().toLowerCase() || implied;
   return (
     <Row>
       <Menu
         label="Log in with"
-        width={150}
+        width={190}
         grow={0}
         closed
         options={methods}
         value={method}
-        onChange={(authMethod) => form.change({ authMethod })}
+        onChange={(chosen) =>
+          form.change(
+            inVault(chosen)
+              ? { credentials: chosen, authMethod: undefined }
+              : { credentials: undefined, authMethod: chosen },
+          )
+        }
       />
-      {method === 'password' ? (
-        <SecretSetting secret={password} label="Password" />
-      ) : (
+      {method === 'password' && <SecretSetting secret={password} label="Password" />}
+      {method !== 'password' && !inVault(method) && (
         <>
           <SecretSetting secret={key} label="Private key" placeholder="Paste the whole key file" grow={3} multiline />
           <SecretSetting

@@ -69,6 +69,15 @@ export function SchedulerSection({ form }: FormProps): ReactElement {
           check={between(0, 36500)}
         />
       </Row>
+      <Row>
+        <TextSetting
+          of={cluster}
+          name="trackJobs"
+          label="Tracked jobs"
+          help="Job ids that get gauges of their own, for Prometheus."
+          placeholder="4711, 4712_3"
+        />
+      </Row>
     </Fold>
   );
 }

@@ -1,6 +1,7 @@
 import { asText } from '../loose';
 import { destinations } from './destination';
-import { type Cluster, clustersOf, type Options, withClusters } from './settings';
+import { type Cluster, clustersOf, type Options, type Values, withClusters } from './settings';
+import { vaultOf, vaultSecrets } from './vault';
 
 /** The saved secrets that an unsaved change of destination has cleared, each with where it used to go. */
 export type Withheld = Record<string, string>;
@@ -81,6 +82,24 @@ export function changeCluster(
       next = setSecret(next, key, '');
       held.set(key, destination(before));
     } else if (held.get(key) === destination(after) && !options.secureJsonData?.[key] && !isShared(clusters, before)) {
+      next = restoreSecret(next, key);
+      held.delete(key);
+    }
+  }
+  return [next, Object.fromEntries(held)];
+}
+
+/** Merges a change into Vault's settings. Its secrets follow its address as a cluster's follow their hosts. */
+export function changeVault(options: Options, withheld: Withheld, change: Values): [Options, Withheld] {
+  const vault = { ...vaultOf(options), ...change };
+  const [before, after] = [asText(vaultOf(options).address).trim(), asText(vault.address).trim()];
+  let next: Options = { ...options, jsonData: { ...options.jsonData, vault } };
+  const held = new Map(Object.entries(withheld));
+  for (const key of before === after ? [] : vaultSecrets) {
+    if (options.secureJsonFields[key]) {
+      next = setSecret(next, key, '');
+      held.set(key, before);
+    } else if (held.get(key) === after && !options.secureJsonData?.[key]) {
       next = restoreSecret(next, key);
       held.delete(key);
     }

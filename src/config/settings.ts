@@ -16,6 +16,7 @@ type ValueName =
   | 'port'
   | 'user'
   | 'hostKeys'
+  | 'credentials'
   | 'authMethod'
   | 'scheduler'
   | 'modules'
@@ -23,6 +24,14 @@ type ValueName =
   | 'cacheSeconds'
   | 'timeoutSeconds'
   | 'lookbackDays'
+  | 'trackJobs'
+  | 'address'
+  | 'namespace'
+  | 'mount'
+  | 'roleId'
+  | 'jwtMount'
+  | 'jwtRole'
+  | 'usernameClaim'
   | 'url'
   | 'cluster'
   | 'database'
@@ -32,6 +41,8 @@ export type Cluster = Values & Partial<Record<SectionName, Values | List>>;
 
 export interface Settings extends DataSourceJsonData {
   clusters?: Cluster | Cluster[];
+  vault?: Values | List;
+  oauthPassThru?: boolean;
 }
 
 export type Secrets = Record<string, string>;

@@ -1,9 +1,11 @@
 import type { DataSourcePluginOptionsEditorProps } from '@grafana/data';
 import { useState } from 'react';
 
+import type { Binding } from './binding';
 import type { SecretName } from './destination';
-import { addCluster, changeCluster, removeCluster, secretsName, setSecret, type Withheld } from './edits';
-import { type Cluster, clustersOf, type Secrets, type Settings } from './settings';
+import { addCluster, changeCluster, changeVault, removeCluster, secretsName, setSecret, type Withheld } from './edits';
+import { type Cluster, clustersOf, type Options, type Secrets, type Settings } from './settings';
+import { vaultOf, withForwarding } from './vault';
 
 export type ConfigProps = DataSourcePluginOptionsEditorProps<Settings, Secrets>;
 
@@ -30,9 +32,15 @@ export interface FormProps {
   form: ClusterForm;
 }
 
+export interface VaultForm extends Binding {
+  token: Secret;
+  secretId: Secret;
+}
+
 interface SettingsForm {
   clusters: ClusterForm[];
   add: () => void;
+  vault: VaultForm;
   caCert: Secret;
 }
 
@@ -52,18 +60,24 @@ export function useSettings({ options, onOptionsChange }: ConfigProps): Settings
       set: (text) => onOptionsChange(setSecret(options, key, text)),
     };
   };
+  const apply = ([next, held]: [Options, Withheld]): void => {
+    setUnsaved({ version: options.version, withheld: held });
+    onOptionsChange(withForwarding(options, next));
+  };
   return {
+    vault: {
+      values: vaultOf(options),
+      change: (change) => apply(changeVault(options, withheld, change)),
+      token: secret('vaultToken'),
+      secretId: secret('vaultSecretId'),
+    },
     caCert: secret('caCert'),
     add: () => onOptionsChange(addCluster(options)),
     clusters: clustersOf(options).map((cluster, index) => ({
       cluster,
       secret: (name) => secret(`${secretsName(cluster)}.${name}`),
-      remove: () => onOptionsChange(removeCluster(options, index)),
-      change(change) {
-        const [next, held] = changeCluster(options, withheld, index, change);
-        setUnsaved({ version: options.version, withheld: held });
-        onOptionsChange(next);
-      },
+      remove: () => apply([removeCluster(options, index), withheld]),
+      change: (change) => apply(changeCluster(options, withheld, index, change)),
     })),
   };
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 
 	"queuescope/tests/host"
 	"queuescope/tests/lab"
@@ -45,6 +46,18 @@ func run() error {
 	}
 	down.Stop()
 
+	vault, err := l.StartVault(false)
+	if err != nil {
+		return err
+	}
+	vaultToken, err := vault.Token("reader", "1h")
+	if err == nil {
+		err = vault.Put(l.Monitor.Name, map[string]any{"private_key": l.Monitor.PrivateKey})
+	}
+	if err != nil {
+		return err
+	}
+
 	plugin, err := host.Start()
 	if err != nil {
 		return err
@@ -52,7 +65,7 @@ func run() error {
 	defer plugin.Stop()
 	server, err := preview.Start(preview.Config{
 		Plugin: plugin, Page: cmp.Or(os.Getenv("QUEUESCOPE_PAGE"), preview.DefaultPage()),
-		Reachable: []string{l.SSH.Address, gate.Address, down.Address},
+		Reachable: []string{l.SSH.Address, gate.Address, down.Address, strings.TrimPrefix(vault.Address, "http://")},
 	})
 	if err != nil {
 		return err
@@ -62,7 +75,7 @@ func run() error {
 	facts, err := json.Marshal(map[string]any{
 		"chromium": chromium, "url": server.URL, "jobs": jobs,
 		"login": l.SSH.Cluster("lab", l.Monitor), "gate": gate.Cluster("gate", l.Monitor), "down": down.Cluster("down", l.Monitor),
-		"privateKey": l.Monitor.PrivateKey, "password": l.Monitor.Password,
+		"privateKey": l.Monitor.PrivateKey, "password": l.Monitor.Password, "vault": vault.Address, "vaultToken": vaultToken,
 	})
 	if err != nil {
 		return err
