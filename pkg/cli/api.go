@@ -69,6 +69,11 @@ func (a *apiFlags) readEnvironment() {
 
 func (a *apiFlags) wanted() bool { return a.tokens.Endpoint != "" || a.tokens.Issuer != "" }
 
+// given leaves out Vault's address, which may be in the environment for other programs.
+func (a *apiFlags) given() bool {
+	return cmp.Or(a.registry.StateDir, a.tokens.ClientID, a.tokens.Audience) != "" || a.registry.RequireJobToken || len(a.allowedHosts)+len(a.knownHosts) > 0
+}
+
 func (a *apiFlags) open(c console, log *slog.Logger, taken []metrics.Labels) (*collector.Registry, error) {
 	config := a.registry
 	config.Log, config.Taken = log, taken

@@ -65,10 +65,12 @@ func (c console) serve(ctx context.Context, args []string) error {
 
 	s.api.readEnvironment()
 	clusters := &fleet.Fleet{}
-	if s.config != "" || s.ssh != "" || s.local || !s.api.wanted() {
+	if s.config != "" || s.ssh != "" || s.local {
 		if clusters, err = s.open(); err != nil {
 			return err
 		}
+	} else if !s.api.wanted() {
+		return usageError{errors.New("give one target (-ssh [user@]host, -config FILE or -local), or turn the collector API on with -introspection-endpoint or -oidc-issuer")}
 	}
 	defer clusters.Close()
 	for _, warning := range clusters.Warnings() {
@@ -81,6 +83,8 @@ func (c console) serve(ctx context.Context, args []string) error {
 			return err
 		}
 		defer registry.Close()
+	} else if s.api.given() {
+		c.warn("the collector API is off, so its flags are ignored: turn it on with -introspection-endpoint or -oidc-issuer")
 	}
 	collector.Route(mux, registry)
 	mux.Handle("GET /metrics", guarded(token, func(w http.ResponseWriter, r *http.Request) {

@@ -38,6 +38,9 @@ func readBody(w http.ResponseWriter, r *http.Request) (*body, error) {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
 	decoder.UseNumber()
 	err := decoder.Decode(&b.fields)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = errors.New("it is of type " + wrong.Value)
+	}
 	if _, after := decoder.Token(); err == nil && !errors.Is(after, io.EOF) {
 		err = errors.New("there is more after it")
 	}

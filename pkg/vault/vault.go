@@ -99,6 +99,7 @@ func (c *Client) explain(action, advice string, err error) error {
 	prefix := "cannot " + action + ": Vault at " + c.config.Address
 	if reply, ok := errors.AsType[*api.ResponseError](err); ok {
 		said := strings.Join(strings.Fields(strings.Join(reply.Errors, "; ")), " ")
+		said = strings.TrimPrefix(said, "1 error occurred: * ")
 		if reply.RawError {
 			said = http.StatusText(reply.StatusCode) // a proxy's page may repeat the request
 		}

@@ -145,9 +145,10 @@ func configFile(t *testing.T, source host.Source) string {
 
 func TestServeGuardsItsGauges(t *testing.T) {
 	config, tokenFile := configFile(t, monitor(cluster)), filepath.Join(t.TempDir(), "token")
-	open := serve(t, nil, "-config", config)
+	open := serve(t, nil, "-config", config, "-require-job-token")
 	assert.Equal(t, sums{"alpha": 1}, open.scrape(t).by("hpc_up", "hpc"))
 	assert.Contains(t, open.log(), "-metrics-token-file")
+	assert.Contains(t, open.log(), "the collector API is off")
 	assert.Contains(t, open.expect(t, 404, "POST", "/collector", "", nil), "-introspection-endpoint")
 
 	require.NoError(t, os.WriteFile(tokenFile, []byte("open sesame\n"), 0o600))
