@@ -8,8 +8,8 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// maxUsage bounds the jobs whose usage one query asks for: each running one is a call to its nodes.
-const maxUsage = 1000
+// MaxUsage bounds the jobs whose usage one query asks for: each running one is a call to its nodes.
+const MaxUsage = 1000
 
 // WithUsage returns a copy of jobs, in which the wanted ones have the usage that the account may see.
 func (c *Cluster) WithUsage(ctx context.Context, jobs Answer[hpc.Job], wanted func(*hpc.Job) bool) (Answer[hpc.Job], error) {
@@ -40,8 +40,8 @@ func (c *Cluster) WithUsage(ctx context.Context, jobs Answer[hpc.Job], wanted fu
 	if hidden {
 		jobs.Notes = append(jobs.Notes, "a running job's usage is shown only to its owner")
 	}
-	if len(asked) > maxUsage {
-		return jobs, fmt.Errorf("the usage of %d jobs is asked for, and the limit is %d: add a filter, or use history without job ids", len(asked), maxUsage)
+	if len(asked) > MaxUsage {
+		return jobs, fmt.Errorf("the usage of %d jobs is asked for, and the limit is %d: add a filter, or use history without job ids", len(asked), MaxUsage)
 	}
 	if len(asked) == 0 {
 		return jobs, nil

@@ -11,12 +11,8 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-const (
-	// usageSettles is how long an ended job's usage is read again: its steps reach accounting late.
-	usageSettles = time.Minute
-	// maxUsage is the most jobs whose usage a cluster reads at once.
-	maxUsage = 1000
-)
+// usageSettles is how long an ended job's usage is read again: its steps reach accounting late.
+const usageSettles = time.Minute
 
 // Job is a tracked job's gauges. It can be stored, and so outlive the scheduler's
 // memory. The names in its JSON are part of the state file's format.
@@ -67,7 +63,7 @@ func Track(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef, finals ma
 		job := &found.Records[i]
 		last := finals[job.ID]
 		settled := last.sameRun(job) && !last.UsageAt.IsZero() && time.Since(last.UsageAt) >= usageSettles
-		if job.Start != 0 && !settled && len(asked) < maxUsage {
+		if job.Start != 0 && !settled && len(asked) < cluster.MaxUsage {
 			asked[job.ID] = true
 		}
 	}
