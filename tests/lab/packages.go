@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -14,12 +15,17 @@ var debianPackages = []string{
 	"openssh-server", "openssh-client", "tcsh", "environment-modules", "libnss-wrapper", "libpam-wrapper",
 }
 
+// installing keeps tests that run side by side from failing on the installers' locks.
+var installing sync.Mutex
+
 // IsRoot reports whether the lab can give its accounts user ids of their own.
 func IsRoot() bool { return os.Geteuid() == 0 }
 
 // Require installs the Debian packages that are missing. Without root it returns
 // the command that does.
 func Require(packages ...string) error {
+	installing.Lock()
+	defer installing.Unlock()
 	var missing []string
 	for _, name := range packages {
 		status, _ := exec.Command("dpkg-query", "--show", "--showformat=${db:Status-Status}", name).Output()
@@ -77,6 +83,8 @@ func program(name string) string {
 // RequireConda installs a package from conda-forge, once, and returns its prefix.
 // That is not in a home folder, since the lab's other users must be able to read it.
 func RequireConda(name string) (string, error) {
+	installing.Lock()
+	defer installing.Unlock()
 	prefix := fmt.Sprintf("/var/tmp/queuescope-conda-%d/%s", os.Geteuid(), name)
 	err := os.MkdirAll(filepath.Dir(prefix), 0o755)
 	if info, _ := os.Lstat(filepath.Dir(prefix)); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
