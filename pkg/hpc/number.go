@@ -23,6 +23,19 @@ func Num[T ~int | ~int64 | ~uint64 | ~float64](v T) Number {
 	return Number{math.Float64bits(f) ^ nanBits}
 }
 
+// ParseNumber reads a number that is not negative. Any other text is unknown.
+func ParseNumber(text string) Number {
+	// Looking first saves the allocation of an error for each N/A.
+	if text == "" || text[0] < '0' || text[0] > '9' {
+		return Number{}
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return Number{}
+	}
+	return Num(n)
+}
+
 // Known reports whether n has a value.
 func (n Number) Known() bool { return n.bits != 0 }
 

@@ -11,10 +11,10 @@ func parseCensus(r record) hpc.Census {
 	counts := map[string]hpc.Number{}
 	for item := range strings.FieldsSeq(r["state_count"]) {
 		state, count, _ := strings.Cut(item, ":")
-		counts[state] = parseNumber(count)
+		counts[state] = hpc.ParseNumber(count)
 	}
 	return hpc.Census{
-		Total: parseNumber(r["total_jobs"]), Queued: counts["Queued"], Running: counts["Running"], Held: counts["Held"],
+		Total: hpc.ParseNumber(r["total_jobs"]), Queued: counts["Queued"], Running: counts["Running"], Held: counts["Held"],
 		Waiting: counts["Waiting"], Transit: counts["Transit"], Exiting: counts["Exiting"], Complete: counts["Complete"],
 	}
 }

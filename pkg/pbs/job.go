@@ -49,7 +49,7 @@ func (f *flavour) describe(j *hpc.Job, r record, t texts) {
 	// A job that waits has the times, hosts and usage of an earlier run, or of its array.
 	started := j.State != hpc.Pending && r["exec_host"] != ""
 	addRequest(j, r, t)
-	runs := parseNumber(r.first("run_count", "start_count")).Or(hpc.Num(0)).Float()
+	runs := hpc.ParseNumber(r.first("run_count", "start_count")).Or(hpc.Num(0)).Float()
 	if started {
 		addAllocation(j, r, t)
 		addRun(j, r)

@@ -101,14 +101,14 @@ func (n *node) addResources(r record, state nodeState) {
 		}
 		return n.pool(total, assigned.Or(none))
 	}
-	n.CPUs = pool(parseNumber(r["resources_available.ncpus"]), parseNumber(r["resources_assigned.ncpus"]))
-	n.GPUs = pool(parseNumber(r["resources_available.ngpus"]).Or(none), parseNumber(r["resources_assigned.ngpus"]))
+	n.CPUs = pool(hpc.ParseNumber(r["resources_available.ncpus"]), hpc.ParseNumber(r["resources_assigned.ncpus"]))
+	n.GPUs = pool(hpc.ParseNumber(r["resources_available.ngpus"]).Or(none), hpc.ParseNumber(r["resources_assigned.ngpus"]))
 	n.Memory = pool(parseSize(r["resources_available.mem"]), parseSize(r["resources_assigned.mem"]))
 }
 
 // addSlots reads the capacity of a node of TORQUE, whose jobs are "0-1,4/8.server,2/9.server".
 func (n *node) addSlots(r record, state nodeState) {
-	taken, gpus := 0.0, parseNumber(r["gpus"]).Or(hpc.Num(0))
+	taken, gpus := 0.0, hpc.ParseNumber(r["gpus"]).Or(hpc.Num(0))
 	for item := range hpc.Names(r["jobs"]) {
 		slots, id, hasID := strings.Cut(strings.TrimSpace(item), "/")
 		taken += countSlots(slots)
@@ -116,7 +116,7 @@ func (n *node) addSlots(r record, state nodeState) {
 			n.gpuJobs = append(n.gpuJobs, shortID(id))
 		}
 	}
-	n.CPUs, n.GPUs = n.pool(parseNumber(r["np"]), hpc.Num(taken)), n.pool(gpus, hpc.Num(0))
+	n.CPUs, n.GPUs = n.pool(hpc.ParseNumber(r["np"]), hpc.Num(taken)), n.pool(gpus, hpc.Num(0))
 
 	// The server sets no memory aside for jobs, so only the total is known.
 	status := func(key string) string { return lookUp(r["status"], ",", key) }
@@ -124,7 +124,7 @@ func (n *node) addSlots(r record, state nodeState) {
 	// A node that is down has only old readings.
 	if !state.down() {
 		swap := parseSize(status("totmem")).Float() - n.Memory.Total.Float()
-		n.CPULoad, n.MemoryFree = parseNumber(status("loadave")), hpc.Num(max(parseSize(status("availmem")).Float()-swap, 0))
+		n.CPULoad, n.MemoryFree = hpc.ParseNumber(status("loadave")), hpc.Num(max(parseSize(status("availmem")).Float()-swap, 0))
 	}
 }
 

@@ -52,7 +52,7 @@ func parseQueues(out hpc.Output) ([]queue, error) {
 				State:     queueStates[[2]bool{isTrue(r["enabled"]), isTrue(r["started"])}],
 				Type:      valid(r["queue_type"]),
 				TimeLimit: parseDuration(r["resources_max.walltime"]),
-				JobsMax:   parseNumber(r["max_running"]).Or(parseNumber(overall)),
+				JobsMax:   hpc.ParseNumber(r["max_running"]).Or(hpc.ParseNumber(overall)),
 				Census:    parseCensus(r),
 			},
 			keeps:    duration(parseDuration(r["keep_completed"])),
@@ -73,7 +73,7 @@ func (q *queue) runsOn(node record) bool {
 	offers := strings.Split(node.first("properties", "resources_available.Qlist", "resources_available.qlist"), ",")
 	for need := range strings.SplitSeq(q.needs, ":") {
 		// neednodes is a whole request, and may have a count and ppn=4 too.
-		isProperty := need != "" && !parseNumber(need).Known() && !strings.Contains(need, "=")
+		isProperty := need != "" && !hpc.ParseNumber(need).Known() && !strings.Contains(need, "=")
 		if isProperty && !slices.Contains(offers, need) {
 			return false
 		}

@@ -32,8 +32,8 @@ func addSelect(j *hpc.Job, r record, t texts) {
 	for chunk := range strings.SplitSeq(r["Resource_List.select"], "+") {
 		count := leadingCount(chunk)
 		chunks = chunks.Plus(count)
-		cpus = cpus.Plus(times(count, parseNumber(lookUp(chunk, ":", "ncpus")).Or(one)))
-		gpus = gpus.Plus(times(count, parseNumber(lookUp(chunk, ":", "ngpus")).Or(none)))
+		cpus = cpus.Plus(times(count, hpc.ParseNumber(lookUp(chunk, ":", "ncpus")).Or(one)))
+		gpus = gpus.Plus(times(count, hpc.ParseNumber(lookUp(chunk, ":", "ngpus")).Or(none)))
 		memory = memory.Plus(times(count, parseSize(lookUp(chunk, ":", "mem"))))
 		for _, name := range gpuTypeResources {
 			if gpuType := lookUp(chunk, ":", name); gpuType != "" {
@@ -44,8 +44,8 @@ func addSelect(j *hpc.Job, r record, t texts) {
 	if j.Nodes = chunks; strings.Contains(r["Resource_List.place"], "pack") {
 		j.Nodes = one
 	}
-	j.CPUs = parseNumber(r["Resource_List.ncpus"]).Or(cpus)
-	j.GPUs = parseNumber(r["Resource_List.ngpus"]).Or(gpus)
+	j.CPUs = hpc.ParseNumber(r["Resource_List.ncpus"]).Or(cpus)
+	j.GPUs = hpc.ParseNumber(r["Resource_List.ngpus"]).Or(gpus)
 	j.GPUType, j.Memory = t.keep(hpc.JoinNames(types)), memory
 }
 
@@ -58,15 +58,15 @@ func addNodeSpec(j *hpc.Job, r record) {
 	for part := range strings.FieldsFuncSeq(spec, func(c rune) bool { return c == '+' }) {
 		count := leadingCount(part)
 		j.Nodes = j.Nodes.Plus(count)
-		j.CPUs = j.CPUs.Plus(times(count, parseNumber(lookUp(part, ":", "ppn")).Or(one)))
-		j.GPUs = j.GPUs.Plus(times(count, parseNumber(lookUp(part, ":", "gpus"))))
+		j.CPUs = j.CPUs.Plus(times(count, hpc.ParseNumber(lookUp(part, ":", "ppn")).Or(one)))
+		j.GPUs = j.GPUs.Plus(times(count, hpc.ParseNumber(lookUp(part, ":", "gpus"))))
 	}
 	j.Nodes = j.Nodes.Or(one)
-	if procs := parseNumber(r["Resource_List.procs"]); procs.Float() > 0 {
+	if procs := hpc.ParseNumber(r["Resource_List.procs"]); procs.Float() > 0 {
 		j.CPUs, j.Nodes = j.CPUs.Plus(procs), hpc.Number{} // on however many nodes it takes
 	}
 	// Beside ncpus, "nodes=1" is usually a queue's default.
-	j.CPUs = hpc.Num(max(j.CPUs.Or(one).Float(), parseNumber(r["Resource_List.ncpus"]).Or(none).Float()))
+	j.CPUs = hpc.Num(max(j.CPUs.Or(one).Float(), hpc.ParseNumber(r["Resource_List.ncpus"]).Or(none).Float()))
 }
 
 // addAllocation corrects the request by what a job was given: "n1/0-3+n2/0-3".
@@ -100,7 +100,7 @@ func parseHosts(list string) (hosts []string, slots hpc.Number) {
 // leadingCount is the number that a chunk starts with, or 1.
 func leadingCount(chunk string) hpc.Number {
 	first, _, _ := strings.Cut(chunk, ":")
-	return parseNumber(first).Or(hpc.Num(1))
+	return hpc.ParseNumber(first).Or(hpc.Num(1))
 }
 
 func times(a, b hpc.Number) hpc.Number { return hpc.Num(a.Float() * b.Float()) }

@@ -2,7 +2,6 @@ package pbs
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,29 +19,16 @@ func withoutHost(text string) string {
 	return name
 }
 
-// parseNumber reads a number that is not negative.
-func parseNumber(text string) hpc.Number {
-	// Looking first saves the allocation of an error for each absent attribute.
-	if text == "" || text[0] < '0' || text[0] > '9' {
-		return hpc.Number{}
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return hpc.Number{}
-	}
-	return hpc.Num(n)
-}
-
 func parseSigned(text string) hpc.Number {
 	if digits, negative := strings.CutPrefix(text, "-"); negative {
-		return hpc.Num(0 - parseNumber(digits).Float())
+		return hpc.Num(0 - hpc.ParseNumber(digits).Float())
 	}
-	return parseNumber(text)
+	return hpc.ParseNumber(text)
 }
 
 // parseTime reads an epoch, or the text that a client prints under TZ=UTC.
 func parseTime(text string) hpc.Time {
-	if epoch := parseNumber(text); text == "" || epoch.Known() {
+	if epoch := hpc.ParseNumber(text); text == "" || epoch.Known() {
 		return hpc.Time(epoch.Or(hpc.Num(0)).Float())
 	}
 	t, err := time.Parse(time.ANSIC, text)
@@ -59,7 +45,7 @@ func parseDuration(text string) hpc.Number {
 	}
 	seconds := 0.0
 	for part := range strings.SplitSeq(text, ":") {
-		seconds = seconds*60 + parseNumber(part).Float()
+		seconds = seconds*60 + hpc.ParseNumber(part).Float()
 	}
 	return hpc.Num(seconds)
 }
@@ -79,19 +65,19 @@ func parseSize(text string) hpc.Number {
 			text, unit = text[:len(text)-1], math.Ldexp(unit, 10*power)
 		}
 	}
-	return hpc.Num(parseNumber(text).Float() * unit)
+	return hpc.Num(hpc.ParseNumber(text).Float() * unit)
 }
 
 // countSlots counts the CPUs or GPUs in "3", "0-3,6", or OpenPBS's "1*4".
 func countSlots(text string) float64 {
 	if _, times, ok := strings.Cut(text, "*"); ok {
-		return parseNumber(times).Float()
+		return hpc.ParseNumber(times).Float()
 	}
 	count := 0.0
 	for span := range strings.SplitSeq(text, ",") {
 		count++
 		if first, last, ok := strings.Cut(span, "-"); ok {
-			count += parseNumber(last).Float() - parseNumber(first).Float()
+			count += hpc.ParseNumber(last).Float() - hpc.ParseNumber(first).Float()
 		}
 	}
 	return count

@@ -42,7 +42,7 @@ func (f *jobFields) job(now hpc.Time, t texts) hpc.Job {
 		NativeState:  t.keep(f.state),
 		Reason:       t.keep(reason),
 		ReasonDetail: t.keep(detail),
-		Priority:     parseNumber(f.priority),
+		Priority:     hpc.ParseNumber(f.priority),
 		TimeLimit:    parseDuration(f.timeLimit),
 		Submit:       parseTime(f.submit),
 		Eligible:     parseTime(f.eligible),

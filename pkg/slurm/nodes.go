@@ -56,7 +56,7 @@ func parseNode(line string, t texts) hpc.Node {
 	}
 	// A node that is silent has only old readings, or a load of 0.00 for none at all.
 	if free := parseMemory(values["FreeMem"]); free.Known() && !state.has("NOT_RESPONDING", "POWERED_DOWN") {
-		n.CPULoad, n.MemoryFree = parseNumber(values["CPULoad"]), free
+		n.CPULoad, n.MemoryFree = hpc.ParseNumber(values["CPULoad"]), free
 	}
 
 	pool := func(total, usable, allocated hpc.Number) hpc.Pool {
@@ -66,8 +66,8 @@ func parseNode(line string, t texts) hpc.Node {
 		return hpc.NewPool(total, usable, allocated)
 	}
 	none := hpc.Num(0)
-	cpus, memory := parseNumber(values["CPUTot"]), parseMemory(values["RealMemory"])
-	n.CPUs = pool(cpus, parseNumber(values["CPUEfctv"]).Or(cpus), parseNumber(values["CPUAlloc"]))
+	cpus, memory := hpc.ParseNumber(values["CPUTot"]), parseMemory(values["RealMemory"])
+	n.CPUs = pool(cpus, hpc.ParseNumber(values["CPUEfctv"]).Or(cpus), hpc.ParseNumber(values["CPUAlloc"]))
 	n.Memory = pool(memory, hpc.Num(memory.Float()-parseMemory(values["MemSpecLimit"]).Or(none).Float()), parseMemory(values["AllocMem"]))
 	gpusUsed := parseGPUs(values["GresUsed"]).total().Or(parseTRES(values["AllocTRES"]).gpus).Or(none)
 	n.GPUs = pool(gpus.total().Or(none), gpus.total().Or(none), gpusUsed)

@@ -135,7 +135,7 @@ func (r *accountingRow) run(now hpc.Time, t texts, tracksGPUs bool) hpc.Job {
 		return job
 	}
 	SetResources(&job, r.allocated, tracksGPUs)
-	job.Elapsed = parseNumber(r.elapsed)
+	job.Elapsed = hpc.ParseNumber(r.elapsed)
 	if job.Start < job.Submit {
 		// The run after a resizing is dated from then, but has the first one's start.
 		job.Elapsed = hpc.Num(max(job.Elapsed.Float()-float64(job.Submit-job.Start), 0))

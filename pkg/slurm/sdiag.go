@@ -23,7 +23,7 @@ func parseStats(out hpc.Output) ([]hpc.Stats, error) {
 		} else if line != "" {
 			heading, _, _ = strings.Cut(line, " ")
 		}
-		values[key] = parseNumber(strings.TrimSpace(value))
+		values[key] = hpc.ParseNumber(strings.TrimSpace(value))
 		return nil
 	})
 	seconds := func(heading, key string) hpc.Number {

@@ -98,7 +98,7 @@ func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, erro
 	err := eachRow(out, row.fields(), queueEndings(separator), func() (err error) {
 		job := row.job(out.Now, t)
 		row.addResources(&job, t)
-		job.Restarts = uint16(parseNumber(row.restarts).Or(hpc.Num(0)).Float())
+		job.Restarts = uint16(hpc.ParseNumber(row.restarts).Or(hpc.Num(0)).Float())
 		if job.Start != 0 {
 			job.Elapsed = parseDuration(row.used)
 		}
@@ -113,7 +113,7 @@ func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, erro
 
 func (r *queueRow) addResources(job *hpc.Job, t texts) {
 	tres := parseTRES(r.tres)
-	job.CPUs, job.Nodes, job.Memory = parseNumber(r.cpus), parseNumber(r.nodes), tres.memory
+	job.CPUs, job.Nodes, job.Memory = hpc.ParseNumber(r.cpus), hpc.ParseNumber(r.nodes), tres.memory
 	if job.Start != 0 {
 		// The plain counts shrink while a job completes. Before the start they are
 		// the better ones, since they allow for the size of the partition's nodes.
@@ -129,8 +129,8 @@ func (r *queueRow) addResources(job *hpc.Job, t texts) {
 	}{
 		{r.perJob, 1},
 		{r.perNode, job.Nodes.Float()},
-		{r.perTask, parseNumber(r.tasks).Or(job.Nodes).Float()},
-		{r.perSocket, parseNumber(r.sockets).Float() * job.Nodes.Float()},
+		{r.perTask, hpc.ParseNumber(r.tasks).Or(job.Nodes).Float()},
+		{r.perSocket, hpc.ParseNumber(r.sockets).Float() * job.Nodes.Float()},
 	} {
 		if g := parseGPUs(request.gres); g.total().Known() {
 			requested, requestedType = g.total().Float()*request.times, g.types

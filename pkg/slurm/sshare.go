@@ -29,11 +29,11 @@ func parseShares(out hpc.Output) ([]hpc.Share, error) {
 			Account:          strings.TrimSpace(f[0]), // indented to draw the tree
 			User:             f[1],
 			Partition:        f[2],
-			Shares:           parseNumber(f[3]),
-			NormalizedShares: parseNumber(f[4]),
-			Usage:            parseNumber(f[5]),
-			NormalizedUsage:  parseNumber(f[6]),
-			Fairshare:        parseNumber(f[7]),
+			Shares:           hpc.ParseNumber(f[3]),
+			NormalizedShares: hpc.ParseNumber(f[4]),
+			Usage:            hpc.ParseNumber(f[5]),
+			NormalizedUsage:  hpc.ParseNumber(f[6]),
+			Fairshare:        hpc.ParseNumber(f[7]),
 		})
 		return nil
 	})

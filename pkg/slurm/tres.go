@@ -19,9 +19,9 @@ func parseTRES(text string) resources {
 	for entry := range strings.SplitSeq(text, ",") {
 		switch name, value, _ := strings.Cut(entry, "="); name {
 		case "cpu":
-			r.cpus = parseNumber(value)
+			r.cpus = hpc.ParseNumber(value)
 		case "node":
-			r.nodes = parseNumber(value)
+			r.nodes = hpc.ParseNumber(value)
 		case "mem":
 			r.memory = parseMemory(value)
 		}
@@ -57,7 +57,7 @@ func parseGPUs(list string) gpuCounts {
 			continue
 		}
 		count := hpc.Num(1) // as in --gres=gpu
-		if n := parseNumber(parts[len(parts)-1]); n.Known() {
+		if n := hpc.ParseNumber(parts[len(parts)-1]); n.Known() {
 			count, parts = n, parts[:len(parts)-1]
 		}
 		if len(parts) == 1 {

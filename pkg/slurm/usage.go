@@ -37,7 +37,7 @@ func (u *stepUsage) addTo(job *hpc.Job) {
 }
 
 // parseBytes reads a size of which a bare number is bytes, as with --noconvert.
-func parseBytes(text string) hpc.Number { return parseNumber(text).Or(parseMemory(text)) }
+func parseBytes(text string) hpc.Number { return hpc.ParseNumber(text).Or(parseMemory(text)) }
 
 // discardImpossible drops a CPU time that Slurm's counters have garbled. Without
 // cgroups a job can use more than its CPUs, but not this much more.

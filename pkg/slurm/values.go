@@ -22,22 +22,10 @@ func parseText(text string) string {
 	return text
 }
 
-func parseNumber(text string) hpc.Number {
-	// Looking first saves the allocation of an error for each N/A.
-	if text == "" || text[0] < '0' || text[0] > '9' {
-		return hpc.Number{}
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return hpc.Number{}
-	}
-	return hpc.Num(n)
-}
-
 // parseTime reads a time in the format %s.
 func parseTime(text string) hpc.Time {
 	// Slurm's 32-bit marks for "none" and "infinite" can come through as times.
-	if n := parseNumber(text).Float(); n < math.MaxUint32-1 {
+	if n := hpc.ParseNumber(text).Float(); n < math.MaxUint32-1 {
 		return hpc.Time(n)
 	}
 	return 0
@@ -54,9 +42,9 @@ func parseDuration(text string) hpc.Number {
 	}
 	seconds := 0.0
 	for part := range strings.SplitSeq(clock, ":") {
-		seconds = seconds*60 + parseNumber(part).Float()
+		seconds = seconds*60 + hpc.ParseNumber(part).Float()
 	}
-	seconds += parseNumber(days).Float() * 86400
+	seconds += hpc.ParseNumber(days).Float() * 86400
 	if seconds > 1e14 { // a 64-bit mark for "none", spelled out in days
 		return hpc.Number{}
 	}
@@ -71,13 +59,13 @@ func parseMemory(text string) hpc.Number {
 			text, unit = text[:len(text)-1], float64(uint64(1)<<(10*(power+1)))
 		}
 	}
-	return hpc.Num(math.Round(parseNumber(text).Float() * unit))
+	return hpc.Num(math.Round(hpc.ParseNumber(text).Float() * unit))
 }
 
 // ParseExit reads "code:signal", or the raw wait status that older squeues print.
 func ParseExit(text string) (code, signal hpc.Number) {
 	if left, right, ok := strings.Cut(text, ":"); ok {
-		return parseNumber(left), parseNumber(right)
+		return hpc.ParseNumber(left), hpc.ParseNumber(right)
 	}
 	status, err := strconv.ParseUint(text, 10, 16)
 	switch {

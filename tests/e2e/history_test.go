@@ -48,6 +48,7 @@ func startSite(t *testing.T) site {
 	run("scontrol", "requeue", twice, retried)
 	run("scontrol", "update", "jobid="+shrunk, "NumNodes=1")
 	require.NoError(t, l.AwaitStates(twice, "PENDING"))
+	time.Sleep(4 * time.Second) // a node refuses a job in the second in which it has killed it
 	run("scontrol", "update", "jobid="+twice, "StartTime=now")
 	require.NoError(t, l.AwaitStates(twice, "RUNNING"))
 	require.NoError(t, l.AwaitStates(s.ids["hungry"], "COMPLETED"))

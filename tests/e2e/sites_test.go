@@ -42,14 +42,13 @@ func TestSiteThatForgetsJobsAndTracksNoGPUs(t *testing.T) {
 	unstarted := must(l.Submit("bob", "unstarted", "true", "-H", "-a", "0-198:2,301%5"))(t)
 	awkward := ids[lab.AwkwardNames[1]]
 	must(l.Run("scancel", unstarted, awkward))(t)
-	// This one fails, is put back, and then succeeds.
-	retried := must(l.Submit("alice", "retried", `[ -n "$SLURM_RESTART_COUNT" ]`, "-t", "5"))(t)
+	// This one fails, and is put back.
+	retried := must(l.Submit("alice", "retried", "exit 1", "-t", "5"))(t)
+	// Slurm forgets it three seconds after its end, so nothing may come in between.
 	require.NoError(t, l.AwaitStates(retried, "FAILED"))
 	must(l.Run("scontrol", "requeuehold", retried))(t)
 	expect(t, rows(t, source, `{"jobIds": [%q]}`, retried)[0],
 		object{"state": "PENDING", "start_time": nil, "end_time": nil, "exit_code": nil, "node_list": nil, "elapsed": nil, "queue_wait": nil})
-	must(l.Run("scontrol", "release", retried))(t)
-	must(l.Run("scontrol", "update", "jobid="+retried, "StartTime=now"))(t)
 	awaitForgotten(t, l, ids["done"], ids["withdrawn"], ids["sweep"]+"_1", unstarted+"_0", awkward)
 
 	sparse := keyed(t, rows(t, source, `{"jobIds": [%q]}`, ids["sparse"]), "job_id")
