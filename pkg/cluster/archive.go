@@ -67,7 +67,7 @@ func (c *Cluster) archived(ctx context.Context, s hpc.Scheduler, request PastReq
 			origin.Taken = next.asked
 		}
 		if err != nil {
-			origin.Flaw = fmt.Errorf("%w (the last snapshot is %s old)", err, time.Since(next.asked).Round(time.Second))
+			origin.Flaw = stale(err, next.asked)
 		}
 		if len(past.Commands) > 1 { // the first two show how it is done
 			origin.Commands = nil

@@ -139,6 +139,11 @@ func (c *Cluster) Site(ctx context.Context) (hpc.Site, error) {
 	return detected.value.Site(), nil
 }
 
+// stale is the Flaw of an answer that stands in for a refresh which failed with cause.
+func stale(cause error, taken time.Time) error {
+	return fmt.Errorf("%w (the last snapshot is %s old)", cause, time.Since(taken).Round(time.Second))
+}
+
 // snapshot returns a fresh listing, or else a stale one with its Flaw set.
 func snapshot[K comparable, T any](
 	ctx context.Context, c *Cluster, from *cache[K, hpc.Listing[T]], key K,
@@ -156,7 +161,7 @@ func snapshot[K comparable, T any](
 		if r = from.last(key); r == nil || time.Since(r.asked) > staleFor {
 			return Answer[T]{}, err
 		}
-		flaw = fmt.Errorf("%w (the last snapshot is %s old)", err, time.Since(r.asked).Round(time.Second))
+		flaw = stale(err, r.asked)
 	}
 	answer := Answer[T]{r.value.Records, Origin{Taken: r.asked, Flaw: flaw}}
 	if r.value.Command != "" {

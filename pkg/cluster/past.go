@@ -82,7 +82,7 @@ func notAmong(runs []*hpc.Job, queue []hpc.Job, selection *hpc.Selection) []*hpc
 		if !queued || added[i] == nil || run.Submit < added[i].Submit {
 			continue
 		}
-		if job := *added[i]; run.State != "RESIZING" {
+		if job := *added[i]; run.State != hpc.Resizing {
 			added[i] = nil
 		} else if run.End > job.Start {
 			// The queue's record covers the time before the resizing too.
@@ -119,7 +119,7 @@ func (c *Cluster) endedRuns(ctx context.Context, request PastRequest) (Past, err
 	default:
 		past, err = c.archived(ctx, detected.value, request)
 	}
-	past.Add(Origin{Taken: past.Taken, Notes: c.visibilityNotes()})
+	past.Notes = union(past.Notes, c.visibilityNotes())
 	return past, err
 }
 

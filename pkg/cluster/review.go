@@ -36,7 +36,7 @@ func (w *watch) look(queue []hpc.Job, anythingKept bool) []uint64 {
 	restarts, suspended := map[hpc.JobRef]uint16{}, map[hpc.JobRef]bool{}
 	for i := range queue {
 		job := &queue[i]
-		if job.State == "SUSPENDED" {
+		if job.State == hpc.Suspended {
 			suspended[job.Ref] = true
 		}
 		if job.Restarts > 0 {

@@ -5,6 +5,8 @@ package hpc
 const (
 	Pending   = "PENDING"
 	Running   = "RUNNING"
+	Suspended = "SUSPENDED"
+	Resizing  = "RESIZING"
 	Completed = "COMPLETED"
 	Cancelled = "CANCELLED"
 )

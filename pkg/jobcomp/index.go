@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"queuescope/pkg/hpc"
 	"queuescope/pkg/settings"
@@ -156,7 +155,7 @@ func (x *Index) Check(ctx context.Context) (summary string, warnings []string, e
 	}
 	summary = fmt.Sprintf("Elasticsearch has %d runs", found.Ours.Count)
 	if found.Ours.Count > 0 {
-		summary += " up to " + time.UnixMilli(int64(found.Ours.Newest.Value)).UTC().Format(time.RFC3339)
+		summary += " up to " + hpc.Time(found.Ours.Newest.Value/1000).UTC()
 	}
 	return summary, warnings, nil
 }

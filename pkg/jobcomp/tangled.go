@@ -8,15 +8,12 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-const (
-	resizing = "RESIZING"
-	// jobLife is the longest that one run of a job is taken to follow another. Ids wrap around.
-	jobLife = 30 * 86400
-)
+// jobLife is the longest that one run of a job is taken to follow another. Ids wrap around.
+const jobLife = 30 * 86400
 
 // tangledJobs returns the raw ids of the jobs near the selection that were requeued or resized.
 func (x *Index) tangledJobs(ctx context.Context, l *layout, s hpc.Selection) ([]uint64, error) {
-	conditions := append(l.ours(), l.oneOf("state", hpc.Pending, resizing), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
+	conditions := append(l.ours(), l.oneOf("state", hpc.Pending, hpc.Resizing), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
 	buckets, err := x.composite(ctx, conditions, grouping{keys: []key{{"jobid", "jobid"}}})
 	ids := make([]uint64, len(buckets))
 	for i := range buckets {
@@ -56,9 +53,9 @@ func untangle(documents []document, l *layout) []*hpc.Job {
 			run.Run = before.Run + 1
 		}
 		switch {
-		case before != nil && before.State == resizing:
+		case before != nil && before.State == hpc.Resizing:
 			run.Submit, run.Eligible, run.Start = before.End, before.End, before.End
-		case d.State == resizing:
+		case d.State == hpc.Resizing:
 			// Its start is overwritten with the time of the resizing.
 			run.Start = parseTime(d.Eligible) + cmp.Or(d.QueueWait, d.OldQueueWait)
 		case before != nil && before.Submit == run.Submit:

@@ -23,7 +23,7 @@ const ended = "ended"
 // jobStates maps job_state. Any other letter passes through.
 var jobStates = map[string]string{
 	"Q": hpc.Pending, "H": hpc.Pending, "W": hpc.Pending, "T": hpc.Pending,
-	"R": hpc.Running, "S": "SUSPENDED", "U": "SUSPENDED", "E": "COMPLETING",
+	"R": hpc.Running, "S": hpc.Suspended, "U": hpc.Suspended, "E": "COMPLETING",
 	"C": ended, "F": ended, "X": ended,
 }
 

@@ -35,7 +35,7 @@ func (r row) changes(in phase) (enter, leave float64, entered, left bool) {
 		leave, left = r.timeOf(hpc.Ended)
 		// The scheduler tells how long a job was suspended, but not when. Taking
 		// that off its end keeps its hours right.
-		if r.bundle == nil && job.Elapsed.Known() && (left || job.State == "SUSPENDED") {
+		if r.bundle == nil && job.Elapsed.Known() && (left || job.State == hpc.Suspended) {
 			if ranUntil := enter + job.Elapsed.Float(); !left || ranUntil < leave {
 				leave, left = ranUntil, true
 			}

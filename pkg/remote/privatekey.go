@@ -6,13 +6,14 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/youmark/pkcs8"
 	"golang.org/x/crypto/ssh"
+
+	"queuescope/pkg/hpc"
 )
 
 // No message in this file may quote what it was given: that is a secret.
@@ -135,7 +136,7 @@ func expiry(signers []ssh.Signer) string {
 	for _, signer := range signers {
 		cert, ok := signer.PublicKey().(*ssh.Certificate)
 		if ok && cert.ValidBefore < uint64(time.Now().Unix()) {
-			return fmt.Sprintf("its certificate expired on %s", time.Unix(int64(cert.ValidBefore), 0).UTC().Format(time.RFC3339))
+			return "its certificate expired on " + hpc.Time(cert.ValidBefore).UTC()
 		}
 	}
 	return ""

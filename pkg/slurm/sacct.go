@@ -127,7 +127,7 @@ func (r *accountingRow) run(now hpc.Time, t texts, tracksGPUs bool) hpc.Job {
 		r.reason = "" // accounting keeps the last reason for which the job waited
 	}
 	// In the queue these states pass. Here they close a run.
-	r.closed = r.state == "REQUEUED" || r.state == "RESIZING"
+	r.closed = r.state == "REQUEUED" || r.state == hpc.Resizing
 	job := r.job(now, t)
 	job.ExpectedStart, job.Run = 0, 1
 	if job.Start == 0 {

@@ -106,13 +106,6 @@ func (d *Daemon) Restart() error {
 	return d.await()
 }
 
-// Signal sends a signal to the daemon and all that it has started.
-func (d *Daemon) Signal(signal syscall.Signal) {
-	for _, pid := range descendants(d.keeper.Pid) {
-		_ = syscall.Kill(pid, signal)
-	}
-}
-
 // Processes returns the command lines of the daemon and all that it has started.
 func (d *Daemon) Processes() []string {
 	var lines []string
