@@ -39,7 +39,7 @@ func TestRequestsShareASnapshot(t *testing.T) {
 
 func TestStaleSnapshotStandsInForFiveMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &fake.Scheduler{Queued: []hpc.Job{fake.Job("1", hpc.Job{State: hpc.Running})}}
+		s := &fake.Scheduler{Queued: []hpc.Job{fake.Job("1", hpc.Job{Traits: &hpc.Traits{State: hpc.Running}})}}
 		c := s.Cluster(t, "a")
 		_, err := c.Jobs(t.Context())
 		require.NoError(t, err)
@@ -77,11 +77,11 @@ func TestSeveralSlowCommandsKeepToTheTimeout(t *testing.T) {
 
 func TestQueuePosition(t *testing.T) {
 	pending := func(id, partition string, priority int, eligible hpc.Time) hpc.Job {
-		return fake.Job(id, hpc.Job{State: hpc.Pending, Partition: partition, Priority: hpc.Num(priority), Eligible: eligible})
+		return fake.Job(id, hpc.Job{Traits: &hpc.Traits{State: hpc.Pending, Partition: partition}, Priority: hpc.Num(priority), Eligible: eligible})
 	}
 	s := &fake.Scheduler{Queued: []hpc.Job{
 		pending("10", "a", 5, 1), pending("9", "a", 5, 1), pending("11", "a,b", 1, 1), pending("12", "b", 9, 1), pending("13", "a", 99, 0),
-		fake.Job("2", hpc.Job{State: hpc.Completed}),
+		fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: hpc.Completed}}),
 	}}
 	answer, err := s.Cluster(t, "a").Jobs(t.Context())
 	require.NoError(t, err)
@@ -95,11 +95,11 @@ func TestQueuePosition(t *testing.T) {
 func TestFind(t *testing.T) {
 	ago := func(days int) hpc.Time { return hpc.At(time.Now().AddDate(0, 0, -days)) }
 	ended := func(id, state string, days int) hpc.Job {
-		return fake.Job(id, hpc.Job{State: state, Submit: ago(days + 1), End: ago(days)})
+		return fake.Job(id, hpc.Job{Traits: &hpc.Traits{State: state}, Submit: ago(days + 1), End: ago(days)})
 	}
 	s := &fake.Scheduler{
 		Info:   hpc.Site{Accounting: true},
-		Queued: []hpc.Job{fake.Job("5_2", hpc.Job{State: hpc.Pending})},
+		Queued: []hpc.Job{fake.Job("5_2", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending}})},
 		Accounted: []hpc.Job{
 			ended("5_1", hpc.Completed, 1), ended("5_2", "FAILED", 1),
 			ended("10", hpc.Completed, 1), ended("10", "REQUEUED", 2), ended("10", "TIMEOUT", 900),
@@ -127,7 +127,7 @@ func TestHistoryKeepsToItsMemoryBound(t *testing.T) {
 	const day = 86400
 	s := &fake.Scheduler{Info: hpc.Site{Accounting: true}, Longest: day}
 	for i := range hpc.Time(100) {
-		s.Accounted = append(s.Accounted, fake.Job(i.Number().Plus(hpc.Num(1)).String(), hpc.Job{State: hpc.Completed, End: (i+1)*day + 1}))
+		s.Accounted = append(s.Accounted, fake.Job(i.Number().Plus(hpc.Num(1)).String(), hpc.Job{Traits: &hpc.Traits{State: hpc.Completed}, End: (i+1)*day + 1}))
 	}
 	c := s.Cluster(t, "a")
 	kept := c.LimitRuns(20)

@@ -2,6 +2,7 @@ package hpc
 
 import (
 	"math"
+	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,7 +70,24 @@ func TestFailed(t *testing.T) {
 		{}:     {"PENDING", "RUNNING", "COMPLETING", "SUSPENDED", "A_NEW_STATE"},
 	} {
 		for _, state := range states {
-			assert.Equal(t, want, (&Job{State: state}).Failed(), state)
+			assert.Equal(t, want, (&Job{Traits: &Traits{State: state}}).Failed(), state)
 		}
 	}
+}
+
+func TestKeptTraitsAreSharedAndValid(t *testing.T) {
+	// Every field is set, so that one which Keep overlooks is found.
+	var raw, want Traits
+	for i := range reflect.TypeFor[Traits]().NumField() {
+		reflect.ValueOf(&raw).Elem().Field(i).SetString("a\xff")
+		reflect.ValueOf(&want).Elem().Field(i).SetString("a\uFFFD")
+	}
+	set, texts := TraitSet{}, Texts{}
+	assert.Equal(t, &want, set.Keep(&raw, texts))
+
+	raw = Traits{User: "alice"}
+	first := set.Keep(&raw, texts)
+	assert.Same(t, first, set.Keep(&Traits{User: "alice"}, texts))
+	raw.User = "bob"
+	assert.Equal(t, "alice", first.User)
 }

@@ -75,8 +75,11 @@ func shared(text string) string {
 
 func (d *document) run(l *layout) hpc.Job {
 	j := hpc.Job{
-		Name: d.Name, User: shared(d.User), Group: shared(d.Group), Account: shared(d.Account),
-		Partition: shared(d.Partition), QOS: shared(d.QOS), State: shared(d.State), NativeState: shared(d.State),
+		Traits: &hpc.Traits{
+			User: shared(d.User), Group: shared(d.Group), Account: shared(d.Account),
+			Partition: shared(d.Partition), QOS: shared(d.QOS), State: shared(d.State), NativeState: shared(d.State),
+		},
+		Name:   d.Name,
 		Submit: parseTime(d.Submit), Eligible: parseTime(d.Eligible), End: parseTime(d.End),
 		Seen: hpc.At(time.Now()), Run: 1,
 	}
@@ -115,7 +118,7 @@ func (d *document) identify(j *hpc.Job) {
 	}
 	if d.ArrayID != 0 && d.TaskID != nil && *d.TaskID < none {
 		j.Ref = hpc.JobRef{Number: d.ArrayID, Kind: hpc.ArrayTask, Index: *d.TaskID}
-		j.ID, j.ArrayID = fmt.Sprintf("%d_%d", d.ArrayID, *d.TaskID), shared(strconv.FormatUint(d.ArrayID, 10))
+		j.ID = fmt.Sprintf("%d_%d", d.ArrayID, *d.TaskID)
 	}
 }
 

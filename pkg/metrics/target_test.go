@@ -32,8 +32,8 @@ func scrape(t testing.TB, target *metrics.Target) string {
 
 func TestTextsThatBecomeEqualAreOneSeries(t *testing.T) {
 	s := &fake.Scheduler{Info: slurm, Queued: []hpc.Job{
-		fake.Job("1", hpc.Job{State: hpc.Pending, Account: "a\xfe"}), fake.Job("2", hpc.Job{State: hpc.Pending, Account: "a\xff"}),
-		fake.Job("3", hpc.Job{State: "BRAND_NEW", Name: "\"a\"\n\\"}),
+		fake.Job("1", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending, Account: "a\xfe"}}), fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending, Account: "a\xff"}}),
+		fake.Job("3", hpc.Job{Traits: &hpc.Traits{State: "BRAND_NEW"}, Name: "\"a\"\n\\"}),
 	}}
 	text := scrape(t, &metrics.Target{Cluster: s.Cluster(t, "alpha"), Labels: metrics.Labels{HPC: "alpha"}, Tracked: []hpc.JobRef{{Number: 3}}})
 	assert.Contains(t, text, "squeue_jobs{hpc=\"alpha\",job_type=\"PENDING\",slurm_group=\"a\uFFFD\"} 2\n")
@@ -50,7 +50,7 @@ func (withoutAccounting) AccountedJobs(context.Context, []uint64) (hpc.Listing[h
 
 func TestTrackedJobsOutliveAccounting(t *testing.T) {
 	s := &fake.Scheduler{Info: slurm, Queued: []hpc.Job{
-		fake.Job("1", hpc.Job{State: "TIMEOUT", End: hpc.At(time.Now().Add(-time.Hour))}), fake.Job("2", hpc.Job{State: hpc.Pending}),
+		fake.Job("1", hpc.Job{Traits: &hpc.Traits{State: "TIMEOUT"}, End: hpc.At(time.Now().Add(-time.Hour))}), fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending}}),
 	}}
 	config := settings.Default("alpha")
 	config.Cache = 0
@@ -59,7 +59,7 @@ func TestTrackedJobsOutliveAccounting(t *testing.T) {
 	target := &metrics.Target{Cluster: c, Tracked: []hpc.JobRef{{Number: 1}, {Number: 2}}, Lookback: 2 * time.Hour}
 	scrape(t, target)
 
-	s.Queued = []hpc.Job{fake.Job("2", hpc.Job{State: hpc.Running})}
+	s.Queued = []hpc.Job{fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: hpc.Running}})}
 	text := scrape(t, target)
 	assert.Regexp(t, `slurm_job_state.*job_id="1".* 18\n`, text)
 	assert.Regexp(t, `slurm_job_state.*job_id="2".* 3\n`, text)
@@ -72,7 +72,7 @@ func BenchmarkScrape(b *testing.B) {
 	s := &fake.Scheduler{Info: slurm, NodeList: make([]hpc.Node, 5000)}
 	for i := range 100_000 {
 		s.Queued = append(s.Queued, fake.Job(fmt.Sprint(i), hpc.Job{
-			State: hpc.Pending, Eligible: 1, Account: fmt.Sprint("account", i%200), Partition: fmt.Sprint("partition", i%7), Reason: fmt.Sprint("reason", i%3),
+			Traits: &hpc.Traits{State: hpc.Pending, Account: fmt.Sprint("account", i%200), Partition: fmt.Sprint("partition", i%7), Reason: fmt.Sprint("reason", i%3)}, Eligible: 1,
 		}))
 	}
 	c := s.Cluster(b, "alpha", func(c *settings.Cluster) { c.Cache = time.Hour })

@@ -28,15 +28,15 @@ var jobStates = map[string]string{
 }
 
 // describe fills in all of a job but its id.
-func (f *flavour) describe(j *hpc.Job, r record, t texts) {
+func (f *flavour) describe(j *hpc.Job, r record, t hpc.Texts) {
 	group, _, _ := strings.Cut(r.first("egroup", "group_list"), ",")
-	j.Name = t.keep(r["Job_Name"])
-	j.User = t.keep(withoutHost(r["Job_Owner"]))
-	j.Group = t.keep(withoutHost(group))
-	j.Account = t.keep(f.account(r))
-	j.QOS = t.keep(r["Resource_List.qos"])
-	j.Partition = t.keep(r["queue"])
-	j.NativeState = t.keep(r["job_state"])
+	j.Name = t.Keep(r["Job_Name"])
+	j.User = t.Keep(withoutHost(r["Job_Owner"]))
+	j.Group = t.Keep(withoutHost(group))
+	j.Account = t.Keep(f.account(r))
+	j.QOS = t.Keep(r["Resource_List.qos"])
+	j.Partition = t.Keep(r["queue"])
+	j.NativeState = t.Keep(r["job_state"])
 	j.State = cmp.Or(jobStates[j.NativeState], j.NativeState)
 	j.Priority = parseSigned(r["Priority"])
 	j.TimeLimit = parseDuration(r["Resource_List.walltime"])
@@ -60,7 +60,7 @@ func (f *flavour) describe(j *hpc.Job, r record, t texts) {
 	switch j.State {
 	case hpc.Pending:
 		reason, detail := reasonToWait(r)
-		j.Reason, j.ReasonDetail = reason, t.keep(detail)
+		j.Reason, j.ReasonDetail = reason, t.Keep(detail)
 		if j.ExpectedStart = parseTime(r["estimated.start_time"]); j.NativeState == "W" {
 			j.ExpectedStart = max(j.ExpectedStart, parseTime(r["Execution_Time"]))
 		}

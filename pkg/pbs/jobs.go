@@ -30,7 +30,7 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 		jobs []hpc.Job
 		job  hpc.Job
 	)
-	t := texts{}
+	t, shared := hpc.Texts{}, hpc.TraitSet{}
 	err := f.readJobs(out, jobAttributes, func(r record) error {
 		id := shortID(r.first(heading, "Job_Id"))
 		ref, err := hpc.ParseJobRef(id)
@@ -42,11 +42,9 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 		case len(jobs) == maxJobs:
 			return fmt.Errorf("the listing has more than %d jobs, which is the limit", maxJobs)
 		}
-		job = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Seen: out.Now}
-		if array, _, isTask := strings.Cut(id, "["); isTask {
-			job.ArrayID = t.keep(array)
-		}
+		job = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: new(hpc.Traits), Seen: out.Now}
 		if f.describe(&job, r, t); keep(&job) {
+			job.Traits = shared.Keep(job.Traits, t)
 			jobs = append(jobs, job)
 		}
 		return nil

@@ -33,8 +33,8 @@ func jobOf(f flavour, attributes ...string) hpc.Job {
 		name, value, _ := strings.Cut(attribute, "=")
 		r[jobAttributes[name]] = value
 	}
-	job := hpc.Job{Seen: 1_800_000_100}
-	f.describe(&job, r, texts{})
+	job := hpc.Job{Traits: new(hpc.Traits), Seen: 1_800_000_100}
+	f.describe(&job, r, hpc.Texts{})
 	return job
 }
 

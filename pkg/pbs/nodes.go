@@ -52,7 +52,7 @@ func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
 
 func (f *flavour) parseNodes(out hpc.Output, queues []queue) ([]node, error) {
 	var nodes []node
-	t := texts{}
+	t := hpc.Texts{}
 	err := f.readNodes(out, nodeAttributes, func(r record) error {
 		if r["state"] == "" {
 			return fmt.Errorf("%.60q is not a node with a state, so %w", r.first(heading, "name"), errFormat)
@@ -64,31 +64,31 @@ func (f *flavour) parseNodes(out hpc.Output, queues []queue) ([]node, error) {
 			}
 		}
 		n := parseNode(r, t)
-		n.Partition = t.keep(hpc.JoinNames(served))
+		n.Partition = t.Keep(hpc.JoinNames(served))
 		nodes = append(nodes, n)
 		return nil
 	})
 	return nodes, err
 }
 
-func parseNode(r record, t texts) node {
+func parseNode(r record, t hpc.Texts) node {
 	state := parseNodeState(r)
 	n := node{Node: hpc.Node{
 		Name:        valid(r.first(heading, "name")),
-		NativeState: t.keep(r["state"]),
+		NativeState: t.Keep(r["state"]),
 		Available:   state.takesJobs(),
-		Features:    t.keep(r["properties"]),
-		GPUType:     t.keep(r.first(gpuTypeAttributes...)),
+		Features:    t.Keep(r["properties"]),
+		GPUType:     t.Keep(r.first(gpuTypeAttributes...)),
 	}}
 	if reason := r.first("comment", "note"); reason != "" && !n.Available {
-		n.Reason, n.ReasonTime = t.keep(reason), parseTime(r["last_state_change_time"])
+		n.Reason, n.ReasonTime = t.Keep(reason), parseTime(r["last_state_change_time"])
 	}
 	if r["np"] != "" {
 		n.addSlots(r, state)
 	} else {
 		n.addResources(r, state)
 	}
-	n.State = t.keep(state.name(n.CPUs))
+	n.State = t.Keep(state.name(n.CPUs))
 	return n
 }
 

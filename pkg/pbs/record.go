@@ -72,18 +72,4 @@ func (p *pieces) next(end byte) ([]byte, error) {
 	return piece[:len(piece)-1], nil
 }
 
-// texts keeps one valid copy of each text, so that jobs share their users' names
-// and do not hold on to the attribute that they were cut from.
-type texts map[string]string
-
-func (t texts) keep(raw string) string {
-	kept, ok := t[raw]
-	if !ok {
-		raw = strings.Clone(raw)
-		kept = valid(raw)
-		t[raw] = kept
-	}
-	return kept
-}
-
 func valid(raw string) string { return strings.ToValidUTF8(raw, "\uFFFD") }

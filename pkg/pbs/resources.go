@@ -11,7 +11,7 @@ import (
 var gpuTypeResources = []string{"gpu_model", "gpu_type", "gputype"}
 
 // addRequest sets the whole job's resources to what it has asked for.
-func addRequest(j *hpc.Job, r record, t texts) {
+func addRequest(j *hpc.Job, r record, t hpc.Texts) {
 	switch {
 	case r["Resource_List.select"] != "":
 		addSelect(j, r, t)
@@ -23,7 +23,7 @@ func addRequest(j *hpc.Job, r record, t texts) {
 
 // addSelect reads "2:ncpus=4:mem=1gb+ncpus=1". The server's own sums come first,
 // since they include the site's defaults, but it sums only some resources.
-func addSelect(j *hpc.Job, r record, t texts) {
+func addSelect(j *hpc.Job, r record, t hpc.Texts) {
 	var (
 		chunks, cpus, gpus, memory hpc.Number
 		types                      []string
@@ -46,7 +46,7 @@ func addSelect(j *hpc.Job, r record, t texts) {
 	}
 	j.CPUs = hpc.ParseNumber(r["Resource_List.ncpus"]).Or(cpus)
 	j.GPUs = hpc.ParseNumber(r["Resource_List.ngpus"]).Or(gpus)
-	j.GPUType, j.Memory = t.keep(hpc.JoinNames(types)), memory
+	j.GPUType, j.Memory = t.Keep(hpc.JoinNames(types)), memory
 }
 
 // addNodeSpec reads "2:ppn=4:gpus=1+node07:ppn=2#shared", with procs and ncpus.
@@ -70,9 +70,9 @@ func addNodeSpec(j *hpc.Job, r record) {
 }
 
 // addAllocation corrects the request by what a job was given: "n1/0-3+n2/0-3".
-func addAllocation(j *hpc.Job, r record, t texts) {
+func addAllocation(j *hpc.Job, r record, t hpc.Texts) {
 	hosts, cpus := parseHosts(r["exec_host"])
-	j.NodeList, j.Nodes = t.keep(strings.Join(hosts, ",")), hpc.Num(len(hosts))
+	j.NodeList, j.Nodes = t.Keep(strings.Join(hosts, ",")), hpc.Num(len(hosts))
 	j.CPUs = cpus.Or(j.CPUs)
 	if r["exec_gpus"] != "" {
 		_, gpus := parseHosts(r["exec_gpus"])

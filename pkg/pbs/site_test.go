@@ -97,15 +97,15 @@ func TestNodeStates(t *testing.T) {
 		"offline": {"DRAINING", 3, 0}, "down,offline": {"DOWN", 3, 0}, "Stale": {"DOWN", 3, 0}, "maintenance": {"MAINTENANCE", 3, 0},
 		"job-exclusive": {"ALLOCATED", 8, 0}, "resv-exclusive": {"MIXED", 3, 5}, "busy": {"MIXED", 3, 0},
 	} {
-		n := parseNode(record{"state": state, "resources_available.ncpus": "8", "resources_assigned.ncpus": "3"}, texts{})
+		n := parseNode(record{"state": state, "resources_available.ncpus": "8", "resources_assigned.ncpus": "3"}, hpc.Texts{})
 		assert.Equal(t, []any{want.name, hpc.Num(want.allocated), hpc.Num(want.idle)}, []any{n.State, n.CPUs.Allocated, n.CPUs.Idle}, state)
 	}
 	for state, name := range map[string]string{"free": "IDLE", "sleep": "POWERED_DOWN", "resv-exclusive": "RESERVED", "novel": "NOVEL"} {
-		assert.Equal(t, name, parseNode(record{"state": state}, texts{}).State)
+		assert.Equal(t, name, parseNode(record{"state": state}, hpc.Texts{}).State)
 	}
 
 	// TORQUE 4 lists each slot, and availmem includes swap.
-	n := parseNode(record{"state": "free", "np": "3", "jobs": "0/7.s, 1/7.s, 2/9[1].s", "status": "loadave=1.04,physmem=10kb,availmem=12kb,totmem=16kb"}, texts{})
+	n := parseNode(record{"state": "free", "np": "3", "jobs": "0/7.s, 1/7.s, 2/9[1].s", "status": "loadave=1.04,physmem=10kb,availmem=12kb,totmem=16kb"}, hpc.Texts{})
 	assert.Equal(t, []any{"ALLOCATED", hpc.Num(1.04), hpc.Num(6 << 10)}, []any{n.State, n.CPULoad, n.MemoryFree})
 }
 

@@ -19,7 +19,7 @@ func FuzzQuery(f *testing.F) {
 	f.Add(`{"queryType": "timeline", "step": "1d", "timezone": "Asia/Tokyo", "metrics": "cpu_hours/cpus_total", "groupBy": "partition", "format": "table", "sort": "-time"}`)
 	f.Add(`{"queryType": "history", "step": 3600, "format": "timeseries", "groupBy": "hpc", "filters": [{"key": "state", "operator": "!~", "values": "a.*"}]}`)
 	f.Add(`{"queryType": "profile", "jobIds": 1, "groupBy": "step"}`)
-	running := fake.Job("1_2", hpc.Job{State: hpc.Running, Partition: "a,b", NodeList: "n[1-3]", Submit: 5000, Start: 6000})
+	running := fake.Job("1_2", hpc.Job{Traits: &hpc.Traits{State: hpc.Running, Partition: "a,b"}, NodeList: "n[1-3]", Submit: 5000, Start: 6000})
 	s := &fake.Scheduler{Info: withAccounting, Queued: []hpc.Job{running}, Accounted: []hpc.Job{ran("3", 2, 10, 20, 90_000)}, NodeList: []hpc.Node{{Name: "n"}}}
 	clusters := []*cluster.Cluster{s.Cluster(f, "a")}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -35,7 +35,7 @@ func loadJobs(ctx context.Context, c *cluster.Cluster, p *plan) (answer cluster.
 
 var jobColumns = []columnOf[hpc.Job]{
 	text("job_id", "The id, such as 123, 123_4 or 123[4] for an array's task, or 123+0 for a heterogeneous job's component.", func(j *hpc.Job) string { return j.ID }),
-	text("array_job_id", "The id of the array that the task belongs to.", func(j *hpc.Job) string { return j.ArrayID }),
+	text("array_job_id", "The id of the array that the task belongs to.", (*hpc.Job).ArrayID),
 	text("name", "The job's name.", func(j *hpc.Job) string { return j.Name }),
 	text("user", "Who submitted the job.", func(j *hpc.Job) string { return j.User }),
 	text("group", "The Unix group that the job runs in.", func(j *hpc.Job) string { return j.Group }),

@@ -53,7 +53,8 @@ func spellOver(t *testing.T, c *cluster.Cluster, from, to hpc.Time, text string)
 // ran is a run that has ended. A start of 0 is none.
 func ran(id string, cpus int, submit, start, end hpc.Time) hpc.Job {
 	return fake.Job(id, hpc.Job{
-		State: hpc.Completed, User: "u" + id[len(id)-1:], CPUs: hpc.Num(cpus), Submit: submit, Eligible: submit, Start: start, End: end, Elapsed: end.Since(start),
+		Traits: &hpc.Traits{State: hpc.Completed, User: "u" + id[len(id)-1:]},
+		CPUs:   hpc.Num(cpus), Submit: submit, Eligible: submit, Start: start, End: end, Elapsed: end.Since(start),
 	})
 }
 
@@ -314,15 +315,15 @@ func TestRecordsThatChangeAfterTheyWereRead(t *testing.T) {
 		now := hpc.At(time.Now())
 		failed, suspended := ran("1", 1, now-9000, now-9000, now-8000), ran("2", 1, now-90000, now-90000, now-80000)
 		failed.State = "FAILED"
-		s := &fake.Scheduler{Info: withAccounting, Accounted: []hpc.Job{failed}, Queued: []hpc.Job{fake.Job("2", hpc.Job{State: "SUSPENDED"})}}
+		s := &fake.Scheduler{Info: withAccounting, Accounted: []hpc.Job{failed}, Queued: []hpc.Job{fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: "SUSPENDED"}})}}
 		c := s.Cluster(t, "a")
 		const states = `{"queryType": "history", "groupBy": "state"}`
 		assert.Equal(t, "state count | FAILED 1", spellOver(t, c, now-2e5, now, states))
 
 		// The first job is requeued, and the second cancelled, which dates its end back.
 		time.Sleep(time.Minute)
-		failed.State, failed.End, suspended.State = "REQUEUED", now+30, hpc.Cancelled
-		s.Accounted, s.Queued = []hpc.Job{failed, suspended}, []hpc.Job{fake.Job("1", hpc.Job{State: hpc.Pending, Restarts: 1})}
+		failed.Traits, failed.End, suspended.State = &hpc.Traits{State: "REQUEUED"}, now+30, hpc.Cancelled
+		s.Accounted, s.Queued = []hpc.Job{failed, suspended}, []hpc.Job{fake.Job("1", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending}, Restarts: 1})}
 		assert.Equal(t, "state count | CANCELLED 1 | REQUEUED 1", spellOver(t, c, now-2e5, now+60, states))
 	})
 }

@@ -21,7 +21,7 @@ import (
 
 func twoClusters(t *testing.T) []*cluster.Cluster {
 	job := func(id, user, state, partition string, cpus, gib, elapsed int) hpc.Job {
-		j := hpc.Job{User: user, State: state, Partition: partition, CPUs: hpc.Num(cpus), Memory: hpc.Num(gib << 30), GPUs: hpc.Num(0), Submit: hpc.Time(1000 * cpus)}
+		j := hpc.Job{Traits: &hpc.Traits{User: user, State: state, Partition: partition}, CPUs: hpc.Num(cpus), Memory: hpc.Num(gib << 30), GPUs: hpc.Num(0), Submit: hpc.Time(1000 * cpus)}
 		if state == hpc.Running {
 			j.Elapsed, j.NodeList = hpc.Num(elapsed), fmt.Sprintf("n[1-%d]", cpus)
 		}
@@ -195,7 +195,7 @@ func TestTableHasEveryColumnWithItsUnit(t *testing.T) {
 func TestLimits(t *testing.T) {
 	s := &fake.Scheduler{}
 	for i := range 2500 {
-		s.Queued = append(s.Queued, fake.Job(fmt.Sprint(i+1), hpc.Job{State: hpc.Running, CPUs: hpc.Num(i + 1)}))
+		s.Queued = append(s.Queued, fake.Job(fmt.Sprint(i+1), hpc.Job{Traits: &hpc.Traits{State: hpc.Running}, CPUs: hpc.Num(i + 1)}))
 	}
 	clusters := []*cluster.Cluster{s.Cluster(t, "a")}
 
@@ -244,7 +244,7 @@ func TestLimitKeepsTheFirstOfTheSortedRows(t *testing.T) {
 		s, cpus := &fake.Scheduler{}, rapid.SliceOfN(rapid.IntRange(1, 9), 1, 40).Draw(t, "cpus")
 		ids := make([]int, len(cpus))
 		for i, n := range cpus {
-			s.Queued, ids[i] = append(s.Queued, fake.Job(fmt.Sprint(i+1), hpc.Job{State: hpc.Running, CPUs: hpc.Num(n)})), i+1
+			s.Queued, ids[i] = append(s.Queued, fake.Job(fmt.Sprint(i+1), hpc.Job{Traits: &hpc.Traits{State: hpc.Running}, CPUs: hpc.Num(n)})), i+1
 		}
 		slices.SortStableFunc(ids, func(a, b int) int { return cpus[b-1] - cpus[a-1] })
 		limit, want := rapid.IntRange(1, 45).Draw(t, "limit"), "hpc job_id"

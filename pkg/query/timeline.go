@@ -126,7 +126,7 @@ func loadTimeline(ctx context.Context, c *cluster.Cluster, p *plan) (part, error
 	nodes, err := c.Nodes(ctx)
 	loaded.origin.Add(nodes.Origin)
 	for _, node := range nodes.Records {
-		bundle := &hpc.Bundle{Event: exists, Job: hpc.Job{Partition: node.Partition, CPUs: node.CPUs.Total, GPUs: node.GPUs.Total}}
+		bundle := &hpc.Bundle{Event: exists, Job: hpc.Job{Traits: &hpc.Traits{Partition: node.Partition}, CPUs: node.CPUs.Total, GPUs: node.GPUs.Total}}
 		loaded.rows = append(loaded.rows, row{cluster: c, record: &bundle.Job, bundle: bundle})
 	}
 	return loaded, err

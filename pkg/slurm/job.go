@@ -21,27 +21,26 @@ type jobFields struct {
 	state, reason, nodeList, priority                     string
 	submit, eligible, start, end, timeLimit, exit         string
 
-	closed bool // whether the run has ended although its state is not a final one
+	closed bool       // whether the run has ended although its state is not a final one
+	traits hpc.Traits // of the job that was made last
 }
 
 // waitingStates are those of a job that has not started, or was put back.
 var waitingStates = []string{hpc.Pending, "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT", "EXPEDITING"}
 
-// job applies the rules that turn Slurm's mix of facts and plans into facts.
-func (f *jobFields) job(now hpc.Time, t texts) hpc.Job {
+// job applies the rules that turn Slurm's mix of facts and plans into facts. The
+// job has its traits on loan, until they are kept.
+func (f *jobFields) job(now hpc.Time, t hpc.Texts) hpc.Job {
 	state, _, _ := strings.Cut(f.state, " ") // "CANCELLED by 1001"
 	reason, detail := parseReason(f.reason)
+	f.traits = hpc.Traits{
+		User: f.user, Group: f.group, Account: parseText(f.account), QOS: parseText(f.qos), Partition: parseText(f.partition),
+		State: state, NativeState: f.state, Reason: reason,
+	}
 	j := hpc.Job{
-		Name:         t.keep(f.name),
-		User:         t.keep(f.user),
-		Group:        t.keep(f.group),
-		Account:      t.keep(parseText(f.account)),
-		QOS:          t.keep(parseText(f.qos)),
-		Partition:    t.keep(parseText(f.partition)),
-		State:        t.keep(state),
-		NativeState:  t.keep(f.state),
-		Reason:       t.keep(reason),
-		ReasonDetail: t.keep(detail),
+		Name:         t.Keep(f.name),
+		ReasonDetail: t.Keep(detail),
+		Traits:       &f.traits,
 		Priority:     hpc.ParseNumber(f.priority),
 		TimeLimit:    parseDuration(f.timeLimit),
 		Submit:       parseTime(f.submit),
@@ -67,7 +66,7 @@ func (f *jobFields) job(now hpc.Time, t texts) hpc.Job {
 	case j.Ended() && nodeList == "":
 		// It never ran. Slurm gives its end as its start all the same.
 	default:
-		j.Start, j.NodeList = parseTime(f.start), t.keep(nodeList)
+		j.Start, j.NodeList = parseTime(f.start), t.Keep(nodeList)
 	}
 	// With --begin, the eligible time is a plan until it has come.
 	if j.Eligible > cmp.Or(j.Start, j.End, now+clockSlack) {
@@ -112,7 +111,7 @@ func parseReason(text string) (code, detail string) {
 }
 
 // appendJob adds job under id. An id such as 7_[1-9:2,12%4] adds it once per task.
-func appendJob(jobs []hpc.Job, job *hpc.Job, id string, t texts) ([]hpc.Job, error) {
+func appendJob(jobs []hpc.Job, job *hpc.Job, id string) ([]hpc.Job, error) {
 	if len(jobs) >= maxJobs {
 		return nil, errTooManyJobs
 	}
@@ -122,10 +121,7 @@ func appendJob(jobs []hpc.Job, job *hpc.Job, id string, t texts) ([]hpc.Job, err
 		if job.Ref, ok = parseID(id); !ok {
 			return nil, fmt.Errorf("%.60q is not a job id, so %w", id, errFraming)
 		}
-		if job.ID = strings.Clone(id); job.Ref.Kind == hpc.ArrayTask {
-			array, _, _ = strings.Cut(id, "_")
-			job.ArrayID = t.keep(array)
-		}
+		job.ID = strings.Clone(id)
 		return append(jobs, *job), nil
 	}
 	tasks, _, _ = strings.Cut(strings.TrimSuffix(tasks, "]"), "%")
@@ -139,7 +135,7 @@ func appendJob(jobs []hpc.Job, job *hpc.Job, id string, t texts) ([]hpc.Job, err
 		}
 		for task := first; task <= last; task += step {
 			var err error
-			if jobs, err = appendJob(jobs, job, array+"_"+strconv.FormatUint(task, 10), t); err != nil {
+			if jobs, err = appendJob(jobs, job, array+"_"+strconv.FormatUint(task, 10)); err != nil {
 				return nil, err
 			}
 		}

@@ -16,7 +16,7 @@ func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
 
 func parseNodes(out hpc.Output) ([]hpc.Node, error) {
 	var nodes []hpc.Node
-	t := texts{}
+	t := hpc.Texts{}
 	err := eachLine(out, func(line string) error {
 		// Any other line is the rest of an administrator's comment.
 		if strings.HasPrefix(line, "NodeName=") {
@@ -31,7 +31,7 @@ func parseNodes(out hpc.Output) ([]hpc.Node, error) {
 var reasonPattern = regexp.MustCompile(
 	`^ Reason=(.*?)(?: \[\S*@([^\s\]]+)\](.*?))?(?: (?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal)=.*)?$`)
 
-func parseNode(line string, t texts) hpc.Node {
+func parseNode(line string, t hpc.Texts) hpc.Node {
 	// Free text comes last, and may look like fields.
 	end := len(line)
 	for _, key := range []string{" Reason=", " Comment=", " Extra="} {
@@ -44,14 +44,14 @@ func parseNode(line string, t texts) hpc.Node {
 	state := parseNodeState(values["State"])
 	n := hpc.Node{
 		Name:        strings.Clone(values["NodeName"]),
-		NativeState: t.keep(values["State"]),
+		NativeState: t.Keep(values["State"]),
 		Available:   state.takesJobs(),
-		Partition:   t.keep(parseText(values["Partitions"])),
-		Features:    t.keep(parseText(values["AvailableFeatures"])),
-		GPUType:     t.keep(gpus.types),
+		Partition:   t.Keep(parseText(values["Partitions"])),
+		Features:    t.Keep(parseText(values["AvailableFeatures"])),
+		GPUType:     t.Keep(gpus.types),
 	}
 	if m := reasonPattern.FindStringSubmatch(line[end:]); m != nil {
-		n.Reason = t.keep(strings.Join(append([]string{strings.TrimSpace(m[1])}, strings.Fields(m[3])...), " "))
+		n.Reason = t.Keep(strings.Join(append([]string{strings.TrimSpace(m[1])}, strings.Fields(m[3])...), " "))
 		n.ReasonTime = parseTime(m[2])
 	}
 	// A node that is silent has only old readings, or a load of 0.00 for none at all.
@@ -75,9 +75,9 @@ func parseNode(line string, t texts) hpc.Node {
 		n.GPUsByType = map[string]hpc.Pool{}
 		used := gpusByType(values["GresUsed"])
 		for name, total := range gpusByType(values["Gres"]) {
-			n.GPUsByType[t.keep(name)] = pool(total, total, used[name].Or(none))
+			n.GPUsByType[t.Keep(name)] = pool(total, total, used[name].Or(none))
 		}
 	}
-	n.State = t.keep(state.name(n.CPUs.Allocated.Float() > 0))
+	n.State = t.Keep(state.name(n.CPUs.Allocated.Float() > 0))
 	return n
 }

@@ -115,17 +115,3 @@ func keyValues(text string) map[string]string {
 	}
 	return values
 }
-
-// texts keeps one valid copy of each text, so that jobs share their users' names
-// and do not hold on to the output that they were cut from.
-type texts map[string]string
-
-func (t texts) keep(raw string) string {
-	kept, ok := t[raw]
-	if !ok {
-		raw = strings.Clone(raw)
-		kept = strings.ToValidUTF8(raw, "\uFFFD")
-		t[raw] = kept
-	}
-	return kept
-}

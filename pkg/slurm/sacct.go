@@ -103,7 +103,7 @@ func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) (
 		jobs []hpc.Job
 		row  accountingRow
 	)
-	t := texts{}
+	t, shared := hpc.Texts{}, hpc.TraitSet{}
 	fields := row.fields(usage)
 	err := eachRow(out, fields, slices.Repeat([]string{separator}, len(fields)), func() (err error) {
 		if strings.Contains(row.rawID, ".") { // a step follows its run
@@ -113,7 +113,8 @@ func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) (
 			return nil
 		}
 		job := row.run(out.Now, t, tracksGPUs)
-		jobs, err = appendJob(jobs, &job, row.id, t)
+		job.Traits = shared.Keep(job.Traits, t)
+		jobs, err = appendJob(jobs, &job, row.id)
 		return err
 	})
 	for i := range jobs {
@@ -122,7 +123,7 @@ func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) (
 	return jobs, err
 }
 
-func (r *accountingRow) run(now hpc.Time, t texts, tracksGPUs bool) hpc.Job {
+func (r *accountingRow) run(now hpc.Time, t hpc.Texts, tracksGPUs bool) hpc.Job {
 	if r.state != hpc.Pending {
 		r.reason = "" // accounting keeps the last reason for which the job waited
 	}

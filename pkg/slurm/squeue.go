@@ -88,30 +88,31 @@ func (s *Scheduler) squeue(ctx context.Context, expected int, args ...string) (h
 	for i, ending := range queueEndings(separator) {
 		format[i] += ":" + ending
 	}
-	cmd.Env, cmd.Bulky = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(format, ",")), true
+	cmd.Env, cmd.Bulky = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(format, ",")), len(args) == 0
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator, expected) })
 }
 
 func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, error) {
 	var row queueRow
-	jobs, t := make([]hpc.Job, 0, expected), texts{}
+	jobs, t, shared := make([]hpc.Job, 0, expected), hpc.Texts{}, hpc.TraitSet{}
 	err := eachRow(out, row.fields(), queueEndings(separator), func() (err error) {
 		job := row.job(out.Now, t)
-		row.addResources(&job, t)
+		row.addResources(&job)
 		job.Restarts = uint16(hpc.ParseNumber(row.restarts).Or(hpc.Num(0)).Float())
 		if job.Start != 0 {
 			job.Elapsed = parseDuration(row.used)
 		}
 		if job.ReasonDetail == "" && strings.HasPrefix(job.Reason, "Dependency") {
-			job.ReasonDetail = t.keep(parseText(row.dependency))
+			job.ReasonDetail = t.Keep(parseText(row.dependency))
 		}
-		jobs, err = appendJob(jobs, &job, row.id, t)
+		job.Traits = shared.Keep(job.Traits, t)
+		jobs, err = appendJob(jobs, &job, row.id)
 		return err
 	})
 	return jobs, err
 }
 
-func (r *queueRow) addResources(job *hpc.Job, t texts) {
+func (r *queueRow) addResources(job *hpc.Job) {
 	tres := parseTRES(r.tres)
 	job.CPUs, job.Nodes, job.Memory = hpc.ParseNumber(r.cpus), hpc.ParseNumber(r.nodes), tres.memory
 	if job.Start != 0 {
@@ -138,5 +139,5 @@ func (r *queueRow) addResources(job *hpc.Job, t texts) {
 		}
 	}
 	job.GPUs = tres.gpus.Or(hpc.Num(requested))
-	job.GPUType = t.keep(cmp.Or(tres.gpuType, requestedType))
+	job.GPUType = cmp.Or(tres.gpuType, requestedType)
 }

@@ -3,6 +3,7 @@
 package fake
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -119,6 +120,7 @@ func Job(id string, job hpc.Job) hpc.Job {
 	if err != nil {
 		panic(err)
 	}
+	job.Traits = cmp.Or(job.Traits, &hpc.Traits{})
 	job.ID, job.Ref, job.RawID, job.Seen, job.Run = id, ref, ref.Number, hpc.At(time.Now()), 1
 	return job
 }
