@@ -153,9 +153,15 @@ func describePlugin() error {
 		return err
 	}
 	fill := strings.NewReplacer("%VERSION%", version, "%TODAY%", time.Now().UTC().Format(time.DateOnly))
-	for from, to := range map[string]string{
-		"plugin.json": "plugin.json", "LICENSE": "LICENSE", "src/README.md": "README.md", "src/img/logo.svg": "img/logo.svg",
-	} {
+	files := map[string]string{"plugin.json": "plugin.json", "LICENSE": "LICENSE", "src/README.md": "README.md", "src/img/logo.svg": "img/logo.svg"}
+	dashboards, err := filepath.Glob("provisioning/dashboards/*.json")
+	if err != nil {
+		return err
+	}
+	for _, file := range dashboards {
+		files[file] = "dashboards/" + filepath.Base(file)
+	}
+	for from, to := range files {
 		text, err := os.ReadFile(from)
 		if err != nil {
 			return err
@@ -214,8 +220,11 @@ func Bench() error {
 	return runTool("bench")
 }
 
-// Docs writes the reference pages that follow from the code.
+// Docs writes all that follows from the code: the reference pages, and the dashboards.
 func Docs() error { return sh.RunV("go", "test", "./tests/docs", "-update") }
+
+// Dashboards writes provisioning/dashboards from provisioning/source.
+func Dashboards() error { return sh.RunV("go", "test", "./tests/docs", "-run=Dashboards", "-update") }
 
 // Lint runs tsc, ESLint, Prettier and golangci-lint, which it installs the first time.
 func Lint() error {

@@ -1,0 +1,178 @@
+# Grafana's alert rules: see docs/alerting.md. Each rule's threshold is its last expression.
+#
+# Grafana takes a dollar sign in this file for an environment variable, but within a model.
+# So the texts say .Labels and .Values, which mean the same as the usual variables.
+apiVersion: 1
+groups:
+  - name: HPC
+    folder: HPC alerts
+    interval: 1m
+    rules:
+      - uid: queuescope-unreachable
+        title: Cluster unreachable
+        condition: FIRING
+        for: 5m
+        # A cluster that is down is a 0. An error here means that the plugin or its settings are broken.
+        noDataState: NoData
+        execErrState: Error
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ .Labels.hpc }} does not answer"
+          description: "The login node or the scheduler is down, or the login is refused. The Clusters table has the error: {{ externalURL }}d/queuescope-overview?var-hpc={{ .Labels.hpc }}"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 600, to: 0}
+            model: {queryType: scheduler, format: numeric, metrics: [up]}
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A < 1"}
+
+      # From here on, no rows mean that all is well. An error keeps the last state, so that an
+      # outage is one alert, the one above.
+      - uid: queuescope-nodes-down
+        title: Nodes down
+        condition: FIRING
+        for: 10m
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: warning}
+        annotations:
+          summary: "Nodes down on {{ .Labels.hpc }}: {{ .Values.A.Value }}"
+          description: "Drained nodes are not counted. Which, why and since when: {{ externalURL }}d/queuescope-nodes?var-hpc={{ .Labels.hpc }}"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              queryType: nodes
+              format: numeric
+              metrics: [count]
+              groupBy: [hpc]
+              filters: [{key: state, operator: "=", values: [DOWN, NOT_RESPONDING, FAIL]}]
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A > 0"}
+
+      - uid: queuescope-partition-unusable
+        title: Partition with no usable node
+        condition: FIRING
+        for: 10m
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ .Labels.partition }} on {{ .Labels.hpc }} has no usable node"
+          description: "The partition is up, but none of its nodes takes jobs: {{ externalURL }}d/queuescope-nodes?var-hpc={{ .Labels.hpc }}&var-partition={{ urlquery .Labels.partition }}"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              queryType: partitions
+              format: numeric
+              metrics: [nodes_unavailable/nodes_total]
+              filters: [{key: state, operator: "=", values: [UP]}]
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A >= 1"}
+
+      - uid: queuescope-long-wait
+        title: Long wait
+        condition: FIRING
+        for: 15m
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: warning}
+        annotations:
+          summary: "A job has waited {{ humanizeDuration .Values.A.Value }} in {{ .Labels.partition }} on {{ .Labels.hpc }}"
+          description: "No hold, dependency or limit keeps it back: {{ externalURL }}d/queuescope-queue?var-hpc={{ .Labels.hpc }}&var-partition={{ urlquery .Labels.partition }}"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              queryType: jobs
+              format: numeric
+              metrics: [max(queue_wait)]
+              groupBy: [hpc, partition]
+              filters:
+                - {key: state, operator: "=", values: [PENDING]}
+                - {key: reason, operator: "!~", values: [".*Limit", "(Assoc|QOS|Max).*"]}
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A > 86400"}
+
+      - uid: queuescope-failure-rate
+        title: High failure rate
+        condition: FIRING
+        for: 10m
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ humanizePercentage .Values.A.Value }} of the last hour's {{ .Values.B.Value }} jobs failed on {{ .Labels.hpc }}"
+          description: "Jobs that ran out of time or memory count, and cancelled ones do not. By partition: {{ externalURL }}d/queuescope-usage?var-hpc={{ .Labels.hpc }}&from=now-1h&to=now"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 3600, to: 0}
+            model: {queryType: history, format: numeric, metrics: [avg(failed)], groupBy: [hpc]}
+          - refId: B
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 3600, to: 0}
+            model: {queryType: history, format: numeric, metrics: [count], groupBy: [hpc]}
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A > 0.3 && $B >= 20"}
+
+      - uid: queuescope-time-limit
+        title: Job near its time limit
+        condition: FIRING
+        for: 0s
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: info}
+        annotations:
+          summary: "Job {{ .Labels.job_id }} of {{ .Labels.user }} on {{ .Labels.hpc }} has {{ humanizeDuration .Values.A.Value }} left"
+          description: "The scheduler will end it then, unless its limit is raised: {{ externalURL }}d/queuescope-job?var-hpc={{ .Labels.hpc }}&var-job={{ urlquery .Labels.job_id }}"
+        data:
+          - refId: A
+            datasourceUid: queuescope
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              queryType: jobs
+              format: numeric
+              metrics: [min(time_left)]
+              groupBy: [hpc, job_id, user]
+              filters:
+                - {key: time_limit, operator: ">=", values: [12h]}
+                # Grafana keeps a state for each row, so it is not given every running job.
+                - {key: time_left, operator: "<", values: [2h]}
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A < 3600"}
+
+      # Only the gauges tell which jobs are in trackJobs. Slurm's codes from 17 to 22 are its failures.
+      # PBS's status is -50 while there is none, and 271 for a job that was deleted.
+      - uid: queuescope-tracked-job-failed
+        title: Tracked job failed
+        condition: FIRING
+        for: 0s
+        noDataState: OK
+        execErrState: KeepLast
+        labels: {severity: warning}
+        annotations:
+          summary: "Job {{ .Labels.job_id }} of {{ .Labels.job_user }} failed on {{ .Labels.hpc }}"
+          description: "The alert ends when the id is taken out of trackJobs: {{ externalURL }}d/queuescope-job?var-hpc={{ .Labels.hpc }}&var-job={{ urlquery .Labels.job_id }}"
+        data:
+          - refId: A
+            datasourceUid: prometheus
+            relativeTimeRange: {from: 600, to: 0}
+            model:
+              instant: true
+              range: false
+              expr: count by (hpc, job_id, job_user) (slurm_job_state >= 17 <= 22 or pbs_job_exit_status != 0 != -50 != 271)
+          - refId: FIRING
+            datasourceUid: __expr__
+            model: {type: math, expression: "$A > 0"}

@@ -1,0 +1,121 @@
+package source
+
+import "slices"
+
+// column is how a field looks in every table. One with no width shares what is left.
+type column struct {
+	header     string
+	width      int
+	properties []property
+}
+
+const (
+	// cell is escaped, since "+" in a heterogeneous job's id would arrive as a space.
+	cell        = "${__value.raw:percentencode}"
+	rowsCluster = "var-hpc=${__data.fields.hpc}"
+	sameRange   = "&${__url_time_range}"
+)
+
+var (
+	coloredText = set("custom.cellOptions", map[string]string{"type": "color-text"})
+	bar         = []property{set("custom.cellOptions", map[string]string{"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}), set("min", 0), set("fieldMinMax", true)}
+	moment      = []property{set("unit", "time:MMM D, HH:mm")}
+	duration    = []property{set("decimals", 1)}
+	percent     = []property{set("decimals", 0)}
+	longText    = []property{set("custom.inspect", true), set("custom.minWidth", 140)}
+)
+
+func barOf(color string, more ...property) []property {
+	return slices.Concat(bar, []property{colored(color)}, more)
+}
+
+func share(color string) []property { return barOf(color, set("max", 1), set("decimals", 0)) }
+
+func hours(color string) []property { return barOf(color, set("unit", "short")) }
+
+var columns = map[string]column{
+	"hpc":           {"Cluster", 90, nil},
+	"job_id":        {"Job", 110, []property{linked("Open this job", "job", rowsCluster+"&var-job="+cell+sameRange)}},
+	"run":           {"Run", 55, nil},
+	"name":          {"Name", 0, longText},
+	"user":          {"User", 100, []property{linked("This user's jobs", "my-jobs", "${hpc:queryparam}&var-owner="+cell)}},
+	"account":       {"Account", 100, nil},
+	"partition":     {"Partition", 100, nil},
+	"qos":           {"QOS", 90, nil},
+	"state":         {"State", 145, []property{set("mappings", stateMappings()), coloredText, colored("text")}},
+	"reason":        {"Reason", 0, []property{set("mappings", reasonMappings()), set("custom.inspect", true), set("custom.minWidth", 260)}},
+	"reason_detail": {"Detail", 0, longText},
+	"reason_time":   {"Since", 130, moment},
+	"node":          {"Node", 110, nil},
+	"node_list":     {"Nodes", 0, longText},
+	"features":      {"Features", 0, longText},
+	"gpu_type":      {"GPU type", 100, nil},
+	"exit_code":     {"Exit code", 90, nil},
+	"exit_signal":   {"Signal", 75, nil},
+
+	"queue_position": {"Place", 70, nil},
+	"cpus":           {"CPUs", 70, nil},
+	"gpus":           {"GPUs", 70, nil},
+	"memory":         {"Memory", 95, nil},
+	"max_rss":        {"Peak memory", 120, nil},
+
+	"time":           {"Month", 100, []property{set("unit", "time:MMM YYYY")}},
+	"submit_time":    {"Submitted", 130, moment},
+	"start_time":     {"Started", 130, moment},
+	"end_time":       {"Ended", 130, moment},
+	"expected_start": {"Expected start", 130, moment},
+	"wait":           {"Waited", 105, duration},
+	"elapsed":        {"Ran for", 105, duration},
+	"time_limit":     {"Time limit", 105, duration},
+	"time_left":      {"Time left", 105, duration},
+	"cpu_time":       {"CPU time", 105, duration},
+
+	"elapsed/time_limit": {"Time limit used", 0, share(grey)},
+	"cpu_efficiency":     {"CPUs used", 0, share(cpuColor)},
+	"memory_efficiency":  {"Memory used", 0, share(cpuColor)},
+	"cpu_hours_unused":   {"CPU hours unused", 0, hours("orange")},
+	"cpu_hours":          {"CPU hours", 0, hours(cpuColor)},
+	"gpu_hours":          {"GPU hours", 0, hours(gpuColor)},
+
+	"count":           {"Jobs", 0, barOf(grey)},
+	"sum(cpus)":       {"CPUs", 70, nil},
+	"sum(gpus)":       {"GPUs", 70, nil},
+	"avg(failed)":     {"Failed", 0, append([]property{set("unit", "percentunit")}, share("red")...)},
+	"p50(queue_wait)": {"Median wait", 115, duration},
+	"p90(queue_wait)": {"90% within", 115, duration},
+	"p99(queue_wait)": {"99% within", 115, duration},
+
+	"jobs_running":              {"Running", 90, nil},
+	"jobs_pending":              {"Pending", 90, nil},
+	"nodes_total":               {"Nodes", 80, nil},
+	"nodes_unavailable":         {"Unavailable", 110, nil},
+	"cpus_idle":                 {"Free CPUs", 100, nil},
+	"gpus_idle":                 {"Free GPUs", 100, nil},
+	"memory_idle":               {"Free memory", 120, nil},
+	"cpus_total":                {"CPUs", 70, nil},
+	"gpus_total":                {"GPUs", 70, nil},
+	"cpu_load":                  {"Load", 70, percent},
+	"cpus_allocated/cpus_total": {"CPUs allocated", 0, share(cpuColor)},
+	"gpus_allocated/gpus_total": {"GPUs allocated", 0, share(gpuColor)},
+	"sum(gpus_idle)":            {"Free", 0, barOf(gpuColor)},
+	"sum(gpus_allocated)":       {"Allocated", 95, nil},
+	"sum(gpus_unavailable)":     {"Unavailable", 110, nil},
+	"sum(gpus_total)":           {"In all", 70, nil},
+
+	"up":        {"Status", 120, []property{set("mappings", upMappings()), coloredText}},
+	"scheduler": {"Scheduler", 110, nil},
+	"version":   {"Version", 110, nil},
+	"error":     {"Error", 0, longText},
+}
+
+func columnOverride(field string) override {
+	c, ok := columns[field]
+	if !ok {
+		panic("columns has no entry for " + field)
+	}
+	properties := append([]property{named(c.header)}, c.properties...)
+	if c.width > 0 {
+		properties = append(properties, set("custom.width", c.width))
+	}
+	return matching("byName", field, properties...)
+}

@@ -1,0 +1,38 @@
+package source
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+func overview() *dashboard.DashboardBuilder {
+	return livePage("overview", "Overview", "Is the cluster healthy, and is it full?", "now-24h").
+		Annotation(outages()).
+		WithPanel(figures("Scheduler", "Whether each cluster answers. The table at the bottom tells why one does not.",
+			query{dataset: "scheduler", metrics: "up", format: "timeseries"}).Mappings(upMappings())).
+		WithPanel(warning("Nodes out of service", "Down, drained, draining or in maintenance.",
+			query{dataset: "nodes", metrics: "count", where: where(outOfService)}, "orange", 1)).
+		WithPanel(figure("CPUs allocated", "Of all CPUs, those of nodes that are out of service included.",
+			query{dataset: "nodes", metrics: "sum(cpus_allocated)/sum(cpus_total)"}).Span(3).Decimals(0).ColorScheme(fixed(cpuColor))).
+		WithPanel(figure("GPUs allocated", "Of all GPUs, those of nodes that are out of service included.",
+			query{dataset: "nodes", metrics: "sum(gpus_allocated)/sum(gpus_total)"}).Span(3).Decimals(0).ColorScheme(fixed(gpuColor))).
+		WithPanel(figure("Running", "Jobs and array tasks.",
+			query{metrics: "count", where: where(running)}).Span(3).ColorScheme(fixed(runningColor))).
+		WithPanel(figure("Pending", "Jobs and array tasks, held ones included.",
+			query{metrics: "count", where: where(pending)}).Span(3).ColorScheme(fixed(pendingColor))).
+		WithPanel(warning("Longest wait", "Of the pending jobs that no hold, dependency or begin time keeps back.",
+			query{metrics: "max(queue_wait)", where: where(pending)}, "orange", 86400).Decimals(1)).
+		WithPanel(graph("Utilisation", "What jobs held, as a share of today's CPUs and GPUs.",
+			query{dataset: "timeline", metrics: "cpus_allocated/cpus_total gpus_allocated/gpus_total"},
+			series("cpus_allocated/cpus_total", "CPUs", cpuColor), series("gpus_allocated/gpus_total", "GPUs", gpuColor)).AxisSoftMax(1)).
+		WithPanel(load(nil)).
+		WithPanel(waits("", nil)).
+		WithPanel(list("Why jobs wait", "Pending jobs by the scheduler's reason, and what they ask for.", "No job is waiting",
+			query{groupBy: "reason", metrics: "count sum(cpus) sum(gpus)", where: where(pending), sort: "-count"},
+			matching("byName", "count", colored(pendingColor))).Span(12)).
+		WithPanel(list("Partitions", "Partitions can share nodes, so their CPUs do not add up. A PBS queue is a partition.", "No partitions",
+			query{dataset: "partitions", sort: "-jobs_pending", metrics: "state cpus_allocated/cpus_total gpus_allocated/gpus_total " +
+				"jobs_running jobs_pending nodes_total nodes_unavailable time_limit"},
+			matching("byName", "partition", linked("This partition's queue", "queue", rowsCluster+"&var-partition="+cell)))).
+		WithPanel(list("Clusters", "Each cluster's scheduler, or why it cannot be asked.", "No clusters",
+			query{dataset: "scheduler", metrics: "up scheduler version error"}).Height(5))
+}

@@ -1,0 +1,65 @@
+// Package source describes the dashboards. "go tool mage dashboards" writes their
+// JSON to provisioning/dashboards, from where the build copies it into the plugin.
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+const (
+	tag = "queuescope"
+	// schemaVersion is that of Grafana 11.6. Later ones migrate from it.
+	schemaVersion = 41
+	// revision must go up in a release that changes a dashboard: Grafana then offers to update imported copies.
+	revision = 1
+)
+
+// Files returns each dashboard's JSON by the name of its file.
+func Files() (map[string]string, error) {
+	files := map[string]string{}
+	for _, builder := range []*dashboard.DashboardBuilder{overview(), queue(), myJobs(), job(), nodes(), usage(), gauges()} {
+		board, err := builder.Build()
+		if err != nil {
+			return nil, err
+		}
+		board.SchemaVersion = schemaVersion
+		for i, item := range board.Panels {
+			if id := uint32(i + 1); item.Panel != nil {
+				item.Panel.Id = &id
+			} else {
+				item.RowPanel.Id = id
+			}
+		}
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(board); err != nil {
+			return nil, fmt.Errorf("%s: %w", *board.Title, err)
+		}
+		files[(*board.Uid)[len(tag+"-"):]+".json"] = text.String()
+	}
+	return files, nil
+}
+
+// page starts a dashboard. Its links to the others carry the variables along, so a
+// variable's name must mean the same on all of them.
+func page(name, title, description, from string) *dashboard.DashboardBuilder {
+	return dashboard.NewDashboardBuilder("HPC: "+title).Uid(tag+"-"+name).Description(description).
+		Tags([]string{tag}).Revision(revision).Time(from, "now").Timezone("").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		Link(dashboard.NewDashboardLinkBuilder("HPC dashboards").Type(dashboard.DashboardLinkTypeDashboards).
+			Tags([]string{tag}).AsDropdown(true).IncludeVars(true))
+}
+
+// livePage starts a dashboard that asks the scheduler.
+func livePage(name, title, description, from string) *dashboard.DashboardBuilder {
+	return page(name, title, description, from).Refresh("1m").
+		WithVariable(sourceVariable("datasource", "Data source", hpcSource, "queuescope")).
+		WithVariable(choice("hpc", "Cluster", "scheduler"))
+}
+
+func row(title string) *dashboard.RowBuilder { return dashboard.NewRowBuilder(title) }

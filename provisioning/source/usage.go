@@ -1,0 +1,58 @@
+package source
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+)
+
+// Hours come from timeline, which cuts a job at the range's edges. history would
+// count it whole in the month of its end.
+func usage() *dashboard.DashboardBuilder {
+	const (
+		inRange = "The hours that fall within the time range, of running jobs too. Unknown if the range starts before the history that the scheduler keeps."
+		noJobs  = "No job ran"
+	)
+	within := chosen("partition", "account")
+	total := func(metric string) query {
+		return query{dataset: "timeline", metrics: metric, step: "all", where: within()}
+	}
+	ranking := func(column string) *table.PanelBuilder {
+		return list("By "+column, inRange, noJobs,
+			query{dataset: "timeline", groupBy: column, metrics: "cpu_hours gpu_hours", step: "all", where: within(), sort: "-cpu_hours"}).
+			WithTransformation(without("time")).Span(8)
+	}
+	perDay := func(metric string, more ...filter) query {
+		return query{dataset: "timeline", metrics: metric, groupBy: "account", where: within(more...), sort: "-" + metric}
+	}
+	// A week is within the two that PBS keeps by default.
+	return livePage("usage", "Usage", "Who used how much, how did the jobs end, and how long did they wait?", "now-7d/d").Refresh("").
+		Link(period("This month", "from=now%2FM&to=now")).
+		Link(period("Last month", "from=now-1M%2FM&to=now-1M%2FM")).
+		WithVariable(choice("partition", "Partition", "partitions")).
+		WithVariable(choice("account", "Account", "history")).
+		WithPanel(figure("CPU hours", inRange, total("cpu_hours")).Decimals(0).ColorScheme(fixed(cpuColor))).
+		WithPanel(figure("GPU hours", inRange, total("gpu_hours")).Decimals(0).ColorScheme(fixed(gpuColor))).
+		WithPanel(figure("Utilisation", "The CPUs that jobs held, as a share of today's.", total("cpus_allocated/cpus_total")).Decimals(0)).
+		WithPanel(figure("Jobs ended", "A requeued job counts once for each run.", query{dataset: "history", metrics: "count", where: within()})).
+		WithPanel(figure("Failed", "The share of ended jobs that failed or ran out of time or memory. Cancelled ones did not fail.",
+			query{dataset: "history", metrics: "avg(failed)", where: within()}).Decimals(0).OverrideByFieldType("number", []property{set("unit", "percentunit")})).
+		WithPanel(figure("Median wait", "Of the jobs that started in the time range.", total("p50(queue_wait)")).Decimals(1)).
+		WithPanel(ranking("account")).
+		WithPanel(ranking("user")).
+		WithPanel(ranking("partition")).
+		WithPanel(daily("CPU hours a day, by account", "Days follow the dashboard's time zone.", perDay("cpu_hours"))).
+		WithPanel(daily("GPU hours a day, by account", "Days follow the dashboard's time zone.", perDay("gpu_hours", positive("gpus"))).NoValue("No job held a GPU")).
+		WithRow(row("Outcomes and waits")).
+		WithPanel(daily("How jobs ended", "By the day of their end.", query{dataset: "history", groupBy: "state", metrics: "count", where: within(), sort: "-count"}, stateOverrides()...)).
+		WithPanel(waits("1d", within())).
+		WithPanel(list("Outcomes and waits by partition", "Of the jobs that ended in the time range. Time on hold or behind a dependency is no wait.", "No job ended",
+			query{dataset: "history", groupBy: "hpc partition", metrics: "count avg(failed) p50(queue_wait) p90(queue_wait) p99(queue_wait)", where: within(), sort: "-count"}).Height(7)).
+		WithRow(row("Report")).
+		WithPanel(list("By month and account", "A job that runs over a month's edge is split there, in the dashboard's time zone. The first and last months are cut to the time range.", noJobs,
+			query{dataset: "timeline", groupBy: "account", metrics: "cpu_hours gpu_hours", step: "1M", where: within(), sort: "-time -cpu_hours", limit: 10_000},
+			matching("byRegexp", "/hours$/", set("unit", "none"), set("decimals", 1))))
+}
+
+func period(title, timeRange string) *dashboard.DashboardLinkBuilder {
+	return dashboard.NewDashboardLinkBuilder(title).Type(dashboard.DashboardLinkTypeLink).Icon("dashboard").Url("/d/" + tag + "-usage?" + timeRange).IncludeVars(true)
+}
