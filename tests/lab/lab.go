@@ -21,6 +21,7 @@ type Options struct {
 	NoAccounting  bool
 	UntrackedGPUs bool     // leave GPUs out of AccountingStorageTRES, as Slurm does by default
 	Stores        bool     // have Slurm write to OpenSearch and InfluxDB too
+	WriteTo       Stores   // or to these, which run already
 	Conf          []string // further lines of slurm.conf
 	Accounting    []string // and of slurmdbd.conf
 }
@@ -44,7 +45,7 @@ type Lab struct {
 
 // Start returns once jobs can be submitted.
 func Start(options Options) (*Lab, error) {
-	if err := Require(debianPackages...); err != nil {
+	if err := Install(); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "queuescope-lab-")
@@ -55,7 +56,7 @@ func Start(options Options) (*Lab, error) {
 	track(l)
 	// Jobs and logins run under other user ids.
 	err = os.Chmod(dir, 0o755)
-	for _, step := range []func() error{l.setUpAccounts, l.startStores, l.startSlurm, l.startLoginNode} {
+	for _, step := range []func() error{l.setUpAccounts, l.setUpStores, l.startSlurm, l.startLoginNode} {
 		if err == nil {
 			err = step()
 		}
@@ -114,7 +115,7 @@ func (l *Lab) write(name, text string, mode os.FileMode) error {
 }
 
 var (
-	portsTaken = map[int]bool{}
+	portClaims []net.Listener // which last as long as the program
 	portsMu    sync.Mutex
 )
 
@@ -124,10 +125,12 @@ func FreePort() int {
 	portsMu.Lock()
 	defer portsMu.Unlock()
 	for port := 10_000 + os.Getpid()%200*100; ; port++ {
-		if portsTaken[port] {
+		// The claim keeps labs in other programs off the port until its server is up.
+		claim, err := net.Listen("unix", fmt.Sprintf("@queuescope-lab-port-%d", port))
+		if errors.Is(err, syscall.EADDRINUSE) {
 			continue
 		}
-		portsTaken[port] = true
+		portClaims = append(portClaims, claim)
 		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
 			_ = listener.Close()
 			return port

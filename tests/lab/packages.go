@@ -15,6 +15,15 @@ var debianPackages = []string{
 	"openssh-server", "openssh-client", "tcsh", "environment-modules", "libnss-wrapper", "libpam-wrapper",
 }
 
+// storePackages let Slurm write to the stores.
+var storePackages = []string{"slurm-wlm-elasticsearch-plugin", "slurm-wlm-influxdb-plugin"}
+
+// Install installs what every lab needs.
+func Install() error { return Require(debianPackages...) }
+
+// InstallStorePlugins installs what Options.WriteTo needs besides.
+func InstallStorePlugins() error { return Require(storePackages...) }
+
 // installing keeps tests that run side by side from failing on the installers' locks.
 var installing sync.Mutex
 

@@ -148,6 +148,10 @@ func (l *Lab) configureSlurm(dbdPort int) error {
 		l.write("munge.key", rand.Text()+rand.Text(), 0o600),
 		os.Mkdir(l.Path("state"), 0o700),
 	)
+	if SlurmPrefix() == "/usr" {
+		// No cgroup is used, but slurmd loads a plugin for them. That for version 2 needs systemd, which a container lacks.
+		err = errors.Join(err, l.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n", 0o644))
+	}
 	for i := range 7 {
 		err = errors.Join(err, l.write(fmt.Sprintf("dev/gpu%d", i), "", 0o644))
 	}

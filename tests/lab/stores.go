@@ -30,14 +30,39 @@ func (s Stores) Settings() map[string]any {
 	}
 }
 
-func (l *Lab) startStores() error {
-	if !l.options.Stores {
-		return nil
-	}
-	if err := Require("influxdb", "slurm-wlm-elasticsearch-plugin", "slurm-wlm-influxdb-plugin"); err != nil {
+// StartStores starts empty stores. Options.Stores does so, and has Slurm write to them.
+func (l *Lab) StartStores() error {
+	if err := Require("influxdb"); err != nil {
 		return err
 	}
-	if err := errors.Join(l.startInflux(), l.startOpenSearch()); err != nil {
+	return errors.Join(l.startInflux(), l.startOpenSearch())
+}
+
+// empty waits for the stores, and drops what an earlier lab wrote, since job ids start at 1 again.
+func (s Stores) empty() error {
+	return Await("the stores", func() error {
+		for _, statement := range []string{"DROP+DATABASE+lab", "CREATE+DATABASE+lab"} {
+			if _, err := s.ToInflux("/query?q="+statement, ""); err != nil {
+				return err
+			}
+		}
+		_, err := Send(http.MethodDelete, s.OpenSearch+"/lab?ignore_unavailable=true", "")
+		return err
+	})
+}
+
+func (l *Lab) setUpStores() error {
+	var err error
+	switch {
+	case l.options.Stores:
+		err = l.StartStores()
+	case l.options.WriteTo != Stores{}:
+		l.Stores = l.options.WriteTo
+		err = l.empty()
+	default:
+		return nil
+	}
+	if err := errors.Join(err, InstallStorePlugins()); err != nil {
 		return err
 	}
 	l.options.Conf = append([]string{
