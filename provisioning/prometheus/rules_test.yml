@@ -1,0 +1,45 @@
+# promtool test rules rules_test.yml
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a target that stays down, beside a blip and another job's target
+    interval: 1m
+    input_series:
+      - {series: 'up{job="queuescope", instance="a:9110"}', values: 1 0 0 0 0 1}
+      - {series: 'up{job="queuescope", instance="b:9110"}', values: 1 0 0 1 0 1}
+      - {series: 'up{job="node", instance="c:9100"}', values: 0x5}
+    alert_rule_test:
+      - {alertname: QueuescopeDown, eval_time: 2m}
+      - alertname: QueuescopeDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: queuescope, instance: "a:9110", severity: critical}
+            exp_annotations:
+              summary: Queuescope at a:9110 cannot be scraped
+              description: No cluster's gauges are being recorded. Prometheus's page of targets has the error.
+      - {alertname: QueuescopeDown, eval_time: 5m}
+
+  - name: a cluster that stays away, beside one that is slow now and then
+    interval: 1m
+    input_series:
+      - {series: 'hpc_up{hpc="alpha"}', values: 1 0 0 0 0 0 0 0 1}
+      - {series: 'hpc_up{hpc="beta"}', values: 1 0 0 0 1 0 0 0 1}
+    alert_rule_test:
+      - {alertname: ClusterUnreachable, eval_time: 5m}
+      - alertname: ClusterUnreachable
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {hpc: alpha, severity: critical}
+            exp_annotations:
+              summary: The cluster alpha does not answer
+              description: Its login node or its scheduler has failed, or is too slow. Run queuescope check to see which.
+      - {alertname: ClusterUnreachable, eval_time: 8m}
+
+  - name: a target that is down says nothing of its clusters
+    interval: 1m
+    input_series:
+      - {series: 'up{job="queuescope", instance="a:9110"}', values: 1 0x9}
+      - {series: 'hpc_up{job="queuescope", instance="a:9110", hpc="alpha"}', values: 0 stale}
+    alert_rule_test:
+      - {alertname: ClusterUnreachable, eval_time: 9m}
