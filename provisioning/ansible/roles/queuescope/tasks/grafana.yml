@@ -1,0 +1,40 @@
+- name: Copy the plugin
+  ansible.builtin.copy:
+    src: "{{ queuescope_plugin }}/"
+    dest: "{{ queuescope_prefix }}/var/lib/grafana/plugins/queuescope-hpc-datasource/"
+    mode: "0755"
+    directory_mode: "0755"
+  diff: false
+  notify: Restart Grafana
+
+- name: Copy the dashboards, the alert rules and Prometheus's data source
+  ansible.builtin.copy:
+    src: "{{ queuescope_shared }}/{{ item }}"
+    dest: "{{ queuescope_provisioning }}/{{ item }}"
+    mode: "0644"
+    directory_mode: "0755"
+  loop: [dashboards/, alerting/, datasources/prometheus.yaml]
+  notify: Restart Grafana
+
+- name: Write Grafana's clusters
+  ansible.builtin.template:
+    src: datasource.yaml.j2
+    dest: "{{ queuescope_provisioning }}/datasources/queuescope.yaml"
+    group: "{{ queuescope_accounts.grafana }}"
+    mode: "0640"
+  diff: false
+  notify: Restart Grafana
+
+- name: Write Grafana's settings
+  ansible.builtin.template: {src: grafana.env.j2, dest: "{{ queuescope_etc }}/grafana.env", mode: "0600"}
+  diff: false
+  notify: Restart Grafana
+
+- name: Have Grafana's unit read them
+  ansible.builtin.copy:
+    content: |
+      [Service]
+      EnvironmentFile={{ queuescope_etc }}/grafana.env
+    dest: "{{ queuescope_units }}/grafana-server.service.d/queuescope.conf"
+    mode: "0644"
+  notify: Restart Grafana
