@@ -1,0 +1,66 @@
+package deploy
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"queuescope/pkg/settings"
+	"queuescope/tests/host"
+)
+
+// TestCloneAndZip builds what is committed, as the README says. The zip has this platform's binary alone.
+func TestCloneAndZip(t *testing.T) {
+	t.Parallel()
+	requireServers(t)
+	clone, plugins := folder(t), folder(t)
+	must(try(clone, "git", "clone", "--quiet", "--depth=1", "file://"+root, "."))(t)
+	require.Contains(t, read(t, clone, "README.md"), "go tool mage build")
+	must(try(clone, "env", "npm_config_prefer_offline=true", "go", "tool", "mage", "build", "zip"))(t)
+
+	jobs := table(t, "env", "CLUSTER_NAME=alpha", "CLUSTER_HOST="+cluster.SSH.Address, "CLUSTER_USER=monitor",
+		"CLUSTER_HOST_KEYS="+cluster.SSH.HostKey.Fingerprint, "CLUSTER_KEY="+cluster.Monitor.PrivateKey,
+		clone+"/bin/queuescope", "query", "-config", clone+"/provisioning/datasources/queuescope.yaml")
+	require.Len(t, jobs, 1)
+	assert.Equal(t, jobName, jobs[0]["name"])
+	answers(t, filepath.Join(clone, "dist"))
+
+	must(try(clone, "sh", "-c", `unzip bin/queuescope-hpc-datasource-*.zip -d "$0"`, plugins))(t)
+	require.NoError(t, os.RemoveAll(clone))
+	answers(t, filepath.Join(plugins, settings.PluginID))
+}
+
+// answers starts the plugin in a folder as Grafana would, and asks it for the lab's job.
+func answers(t *testing.T, dir string) {
+	t.Helper()
+	assert.FileExists(t, filepath.Join(dir, "module.js"))
+	assert.Contains(t, read(t, dir, "plugin.json"), `"id": "`+settings.PluginID+`"`)
+	plugin := startPlugin(t, dir)
+	defer plugin.Stop()
+	source := plugin.NewSource(object{"clusters": []any{cluster.SSH.Cluster("alpha", cluster.Monitor)}}, map[string]string{"alpha.privateKey": cluster.Monitor.PrivateKey})
+	frames := must(source.Query(t.Context(), `{"metrics": ["name"]}`))(t)
+	require.Len(t, frames, 1)
+	names, _ := frames[0].FieldByName("name")
+	require.Equal(t, 1, names.Len())
+	name, _ := names.ConcreteAt(0)
+	assert.Equal(t, jobName, name)
+}
+
+var moving sync.Mutex
+
+// startPlugin moves to a project whose dist/ is dir, since that is where the host looks. No test here depends on the working folder.
+func startPlugin(t *testing.T, dir string) *host.Plugin {
+	t.Helper()
+	project := folder(t)
+	write(t, filepath.Join(project, "plugin.json"), "")
+	require.NoError(t, os.Symlink(dir, filepath.Join(project, "dist")))
+	moving.Lock()
+	defer moving.Unlock()
+	require.NoError(t, os.Chdir(project))
+	defer func() { require.NoError(t, os.Chdir(root)) }()
+	return must(host.Start())(t)
+}
