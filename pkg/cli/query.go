@@ -48,7 +48,7 @@ func (c console) query(ctx context.Context, args []string) error {
 		return err
 	}
 	defer clusters.Close()
-	frames, err := query.Run(ctx, q, clusters.Clusters(ctx, nil))
+	frames, err := clusters.Query(ctx, nil, q)
 	if err != nil {
 		return err
 	}

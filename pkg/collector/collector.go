@@ -46,8 +46,10 @@ type collector struct {
 	Finals       []metrics.Job `json:"finals,omitempty"` // the jobs that have ended
 	FailingSince time.Time     `json:"failing_since,omitzero"`
 
-	scraped bool
-	failure error // of the last scrape
+	// These tell of the last scrape.
+	scraped  bool
+	failure  error
+	warnings []string
 }
 
 // jobID is an id that a collector tracks.
@@ -93,7 +95,11 @@ func (c *collector) review(found map[hpc.JobRef][]metrics.Job, sshUser string) (
 			dropped = append(dropped, id.ID)
 		}
 	}
+	c.warnings = nil
 	for _, job := range jobs {
+		if job.Refusal != "" {
+			c.warnings = append(c.warnings, job.Refusal)
+		}
 		if job.Final() {
 			finals, changed = append(finals, job), changed || !job.Same(stored[job.ID])
 		}

@@ -1,8 +1,6 @@
 package collector
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -16,12 +14,8 @@ import (
 	"queuescope/pkg/vault"
 )
 
-const (
-	// rereadAfter is how long a secret is used before the next chance to read it again is taken.
-	rereadAfter = 15 * time.Second
-	// refusedFor is how long a refused login outlives its collectors. Creating one anew must not skip the pause.
-	refusedFor = 15 * time.Minute
-)
+// refusedFor is how long a refused login outlives its collectors. Creating one anew must not skip the pause.
+const refusedFor = 15 * time.Minute
 
 var errNoSecret = errors.New("the secret was not kept over the restart: make any call with the creator's token, or give the service a VAULT_TOKEN")
 
@@ -106,62 +100,6 @@ func (r *Registry) connect(key loginKey, p pace) (*cluster.Cluster, error) {
 		l.cluster, l.pace = l.line.Cluster(config), p
 	}
 	return l.cluster, nil
-}
-
-// rereadAsService reads the secret with the service's own token, if it has one. That
-// token may have no right to it, which is no reason to drop what the owner's has read.
-func (r *Registry) rereadAsService(ctx context.Context, key loginKey) {
-	r.mu.Lock()
-	l := r.login(key)
-	due := errors.Is(l.err, errNoSecret) || time.Since(l.readAt) >= rereadAfter
-	if due {
-		l.readAt = time.Now()
-	}
-	r.mu.Unlock()
-	if !due || !r.config.Vault.CanRead() {
-		return
-	}
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2) // the rest is for the cluster
-		defer cancel()
-	}
-	account, err := r.config.Vault.Read(ctx, vault.Place{User: key.user, Address: key.host, Method: key.authMethod})
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err == nil || l.err != nil {
-		l.use(account, err)
-	}
-}
-
-// rereadAsOwner uses a call's token to read the secrets that are missing or may have been rotated.
-func (r *Registry) rereadAsOwner(ctx context.Context, owner oidc.Identity, token string) {
-	due := map[loginKey]*login{}
-	r.mu.Lock()
-	for _, c := range r.ownedBy(owner) {
-		if l := r.login(c.key()); cmp.Or(l.err, c.failure) != nil || time.Since(l.ownerReadAt) >= rereadAfter {
-			due[c.key()] = l
-		}
-	}
-	r.mu.Unlock()
-	if len(due) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	session, err := r.config.Vault.Login(ctx, token)
-	if err != nil {
-		r.config.Log.Warn("a creator's token cannot read their secrets again", "error", err)
-		return
-	}
-	for key, l := range due {
-		if session.User == key.user {
-			account, err := session.Read(ctx, key.host, key.authMethod)
-			r.mu.Lock()
-			l.take(account, err)
-			r.mu.Unlock()
-		}
-	}
 }
 
 func (r *Registry) noteFailure(key loginKey, err error) {

@@ -21,6 +21,9 @@ import (
 const (
 	maxBody  = 64 << 10
 	maxLabel = 256
+
+	maxHistoryDays     = 3650
+	maxIntervalSeconds = 86400
 )
 
 // body reads a request's fields as clients send them, with numbers and booleans as
@@ -110,7 +113,7 @@ func (b *body) name() name {
 func (b *body) spec() spec {
 	s := spec{
 		name: b.name(), Scheduler: b.choice("scheduler", "slurm", "pbs"), AuthMethod: b.choice("auth_method", "keypair", "password", ""),
-		HistoryDays: b.count("sacct_history", 5, 3650), IntervalSeconds: b.count("scrape_interval", 15, 86400),
+		HistoryDays: b.count("sacct_history", 5, maxHistoryDays), IntervalSeconds: b.count("scrape_interval", 15, maxIntervalSeconds),
 		DeploymentLabel: b.label("deployment_label"), HPCLabel: b.label("hpc_label"),
 		OnlyJobs: b.choice("only_jobs", "true", "false", "") == "true", HostKey: b.text("host_key"),
 	}

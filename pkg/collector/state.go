@@ -105,8 +105,11 @@ func parseState(text []byte) (s state, err error) {
 		return s, errors.New("it has no format version")
 	}
 	for i, c := range s.Collectors {
-		if c == nil || c.Host == "" || c.Owner.Subject == "" || c.HistoryDays <= 0 || c.IntervalSeconds <= 0 {
+		if c == nil || c.Host == "" || c.Owner.Subject == "" {
 			return s, fmt.Errorf("collector %d is incomplete", i+1)
+		}
+		if c.HistoryDays <= 0 || c.HistoryDays > maxHistoryDays || c.IntervalSeconds <= 0 || c.IntervalSeconds > maxIntervalSeconds {
+			return s, fmt.Errorf("the sacct_history or scrape_interval of collector %d is out of range", i+1)
 		}
 		for i := range c.Jobs {
 			if c.Jobs[i].ref, err = hpc.ParseJobRef(c.Jobs[i].ID); err != nil {

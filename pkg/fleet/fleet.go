@@ -9,10 +9,14 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/hpc"
 	"queuescope/pkg/metrics"
+	"queuescope/pkg/query"
 	"queuescope/pkg/remote"
 	"queuescope/pkg/settings"
 	"queuescope/pkg/vault"
@@ -34,13 +38,11 @@ type member struct {
 	link    *link
 	down    atomic.Bool // whether the last scrape failed
 
-	mu     sync.Mutex
-	seats  map[occupant]*seat
-	closed bool
+	mu       sync.Mutex
+	seats    map[occupant]*seat
+	retiring map[*link]*time.Timer // those of secrets that were replaced
+	closed   bool
 }
-
-// Tokens are the JWTs that came with a request, to be tried in order.
-type Tokens []string
 
 // New connects to no cluster yet. One whose settings are wrong is there all the
 // same, and answers with what is wrong.
@@ -57,7 +59,7 @@ func New(s settings.Settings) *Fleet {
 			f.vault, err = vault.New(s.Vault)
 		}
 		if err != nil {
-			m.link = broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+			m.link = broken(config.Name, err)
 		}
 	}
 	return f
@@ -65,7 +67,7 @@ func New(s settings.Settings) *Fleet {
 
 func (f *Fleet) add(config settings.Cluster) *member {
 	m := &member{
-		config: config, seats: map[occupant]*seat{},
+		config: config, seats: map[occupant]*seat{}, retiring: map[*link]*time.Timer{},
 		labels: metrics.Labels{HPC: config.Name, MonitoringID: cmp.Or(f.uid, metrics.NoLabel), Deployment: cmp.Or(f.name, metrics.NoLabel)},
 	}
 	for _, id := range config.TrackJobs {
@@ -91,12 +93,19 @@ func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
 	m.link = m.open(config, transport)
 }
 
-// Clusters returns the clusters as the bearer of tokens sees them. One that they
+// Query answers from the clusters as the bearer of tokens sees them. One that they
 // may not see answers with the reason.
-func (f *Fleet) Clusters(ctx context.Context, tokens Tokens) []*cluster.Cluster {
+func (f *Fleet) Query(ctx context.Context, tokens Tokens, q query.Query) (data.Frames, error) {
 	clusters := make([]*cluster.Cluster, len(f.members))
-	f.each(func(i int, m *member) { clusters[i] = f.linkFor(ctx, m, tokens, false).Cluster })
-	return clusters
+	f.each(func(i int, m *member) {
+		if q.Asks(m.config.Name) {
+			clusters[i] = f.linkFor(ctx, m, tokens, false).Cluster
+		} else {
+			// Only its name is needed, so nothing waits for its secret.
+			clusters[i] = &cluster.Cluster{Name: m.config.Name}
+		}
+	})
+	return query.Run(ctx, q, clusters)
 }
 
 // each visits the members side by side.

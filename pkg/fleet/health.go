@@ -43,6 +43,9 @@ func (f *Fleet) Check(ctx context.Context, tokens Tokens, retry bool) Health {
 			l.retry()
 		}
 		found := describe(m.config.Name, l.Cluster.Check(ctx))
+		if found.FailedStep == "" {
+			found.Warnings = slices.Concat(found.Warnings, l.Refusals(ctx))
+		}
 		if outage := l.outage.Load(); outage != nil {
 			found.Warnings = append(slices.Clip(found.Warnings), fmt.Sprintf("the secret that was read last stays in use: %s", *outage))
 		}

@@ -4,7 +4,6 @@ import (
 	"queuescope/pkg/cluster"
 	"queuescope/pkg/remote"
 	"queuescope/pkg/settings"
-	"queuescope/pkg/shell"
 )
 
 // Line is the SSH connection of an account that no settings name, such as a collector's. Close it after use.
@@ -26,5 +25,5 @@ func NewLine(login settings.Login, keys remote.HostKeys, dial remote.DialFunc) (
 // Cluster returns a new cluster that is asked over the line.
 func (l *Line) Cluster(config settings.Cluster) *cluster.Cluster {
 	config.Login.User = l.user
-	return newCluster(config, &shell.Runner{Transport: l.Client}, cluster.Stores{})
+	return newCluster(config, newRunner(config, l.Client), cluster.Stores{})
 }

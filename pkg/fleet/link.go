@@ -21,15 +21,16 @@ type link struct {
 	outage atomic.Pointer[error]
 }
 
+// broken returns a link that answers with what is wrong with its settings or its secret.
 func broken(name string, err error) *link {
-	fail := func(context.Context) (hpc.Scheduler, error) { return nil, err }
+	fail := func(context.Context) (hpc.Scheduler, error) { return nil, hpc.StepSettings.Errorf("%w", err) }
 	return &link{Target: metrics.Target{Cluster: cluster.New(settings.Default(name), fail, cluster.Stores{})}}
 }
 
 func (m *member) dial(config settings.Cluster) *link {
 	ssh, err := sshConfig(config)
 	if err != nil {
-		return broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+		return broken(config.Name, err)
 	}
 	return m.open(config, remote.New(ssh))
 }
@@ -38,12 +39,16 @@ func (m *member) open(config settings.Cluster, transport hpc.Transport) *link {
 	l := &link{Target: metrics.Target{Labels: m.labels, Tracked: m.tracked, Lookback: config.Lookback}}
 	stores, err := l.openStores(config)
 	if err != nil {
-		return broken(config.Name, hpc.StepSettings.Errorf("%w", err))
+		return broken(config.Name, err)
 	}
 	l.client, _ = transport.(*remote.Client)
-	l.Commands = metrics.CountCommands(config.Name, &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path})
+	l.Commands = metrics.CountCommands(config.Name, newRunner(config, transport))
 	l.Cluster = newCluster(config, l.Commands, stores)
 	return l
+}
+
+func newRunner(config settings.Cluster, transport hpc.Transport) hpc.Runner {
+	return shell.Bounded{Runner: &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}}
 }
 
 func newCluster(config settings.Cluster, runner hpc.Runner, stores cluster.Stores) *cluster.Cluster {

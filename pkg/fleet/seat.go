@@ -6,22 +6,20 @@ import (
 	"errors"
 	"time"
 
-	"queuescope/pkg/hpc"
 	"queuescope/pkg/oidc"
-	"queuescope/pkg/settings"
 	"queuescope/pkg/vault"
 )
 
 const (
 	// seatFor is how long a secret is kept unused. It outlasts the longest pause after a refused login.
 	seatFor = 30 * time.Minute
-	// rereadPatience is how long a request waits for Vault when it has an earlier answer to go by.
-	rereadPatience = 2 * time.Second
+	// Requests that have an earlier answer to go by wait for a read only while it is
+	// this young, and hardly at all if the one before did not reach Vault.
+	rereadPatience = time.Second
+	outagePatience = 100 * time.Millisecond
 )
 
-// ErrNoToken says that a cluster shows each viewer their own account, and that a request has no viewer.
-var ErrNoToken = errors.New(`"credentials" is vault-user, and this request carries no token: sign in to Grafana with OAuth, ` +
-	`and turn on "oauthPassThru". Alerts and scrapes never carry one, and need a cluster with other credentials`)
+var errClosed = errors.New("the settings have changed: try again")
 
 // occupant is whose seat it is. The zero value is the data source itself.
 type occupant struct {
@@ -35,53 +33,21 @@ type seat struct {
 	account vault.Account // that link was made with
 	err     error         // why there is no link
 	readAt  time.Time
-	reading chan struct{} // closed when the read under way ends
 	idle    *time.Timer
+
+	reading  chan struct{} // closed when the read under way ends
+	began    time.Time     // when that read did
+	patience time.Duration // with it; 0 until there is an earlier answer
 }
 
 type readAccount func(context.Context) (vault.Account, error)
 
-// linkFor returns the link that the bearer of tokens may use. With anew, it reads the secret again first.
-func (f *Fleet) linkFor(ctx context.Context, m *member, tokens Tokens, anew bool) *link {
-	if m.link != nil {
-		return m.link
-	}
-	var l *link
-	who, read, err := f.identify(ctx, m.config, tokens)
-	if err == nil {
-		l, err = m.seated(ctx, who, read, anew)
-	}
-	if err != nil {
-		return broken(m.config.Name, hpc.StepSettings.Errorf("%w", err))
-	}
-	return l
-}
-
-func (f *Fleet) identify(ctx context.Context, config settings.Cluster, tokens Tokens) (occupant, readAccount, error) {
-	address := config.Login.Addresses[0]
-	if config.Credentials == settings.FromVault {
-		return occupant{}, func(ctx context.Context) (vault.Account, error) {
-			return f.vault.Read(ctx, vault.Place{User: config.Login.User, Address: address, Method: config.AuthMethod})
-		}, nil
-	}
-	refusal := ErrNoToken
-	for _, token := range tokens {
-		session, err := f.vault.Login(ctx, token)
-		if err == nil {
-			return occupant{session.Identity, session.User}, func(ctx context.Context) (vault.Account, error) {
-				return session.Read(ctx, address, config.AuthMethod)
-			}, nil
-		}
-		if refusal = err; vault.Unavailable(err) {
-			break
-		}
-	}
-	return occupant{}, nil, refusal
-}
-
 func (m *member) seated(ctx context.Context, who occupant, read readAccount, anew bool) (*link, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.closed {
+		return nil, errClosed
+	}
 	s := m.seats[who]
 	if s == nil {
 		s = &seat{}
@@ -95,13 +61,13 @@ func (m *member) seated(ctx context.Context, who occupant, read readAccount, ane
 	}
 	// A secret is as fresh as a snapshot, within reason.
 	if s.reading == nil && (anew || time.Since(s.readAt) >= min(max(m.config.Cache, time.Second), time.Minute)) {
-		s.reading = make(chan struct{})
+		s.reading, s.began = make(chan struct{}), time.Now()
 		go m.reread(context.WithoutCancel(ctx), s, read)
 	}
 	if reading := s.reading; reading != nil {
 		var impatient <-chan time.Time
-		if !anew && !s.readAt.IsZero() {
-			impatient = time.After(rereadPatience)
+		if !anew && s.patience > 0 {
+			impatient = time.After(s.patience - time.Since(s.began))
 		}
 		m.mu.Unlock()
 		select {
@@ -124,10 +90,13 @@ func (m *member) reread(ctx context.Context, s *seat, read readAccount) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	close(s.reading)
-	s.reading, s.readAt = nil, time.Now()
+	s.reading, s.readAt, s.patience = nil, time.Now(), rereadPatience
+	if vault.Unavailable(err) {
+		s.patience = outagePatience
+	}
 	switch {
 	case m.closed:
-		s.err = errors.New("the settings have changed: try again")
+		s.err = errClosed
 	case s.link != nil && vault.Unavailable(err):
 		s.link.outage.Store(&err)
 	case err != nil:
@@ -142,9 +111,19 @@ func (m *member) reread(ctx context.Context, s *seat, read readAccount) {
 			if sameUser {
 				s.link.Inherit(&old.Target)
 			}
-			time.AfterFunc(m.config.Timeout, old.close) // requests under way may finish
+			m.retire(old)
 		}
 	}
+}
+
+// retire closes a link once the requests under way have had their time.
+func (m *member) retire(l *link) {
+	m.retiring[l] = time.AfterFunc(m.config.Timeout, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		l.close()
+		delete(m.retiring, l)
+	})
 }
 
 func (m *member) leave(who occupant, s *seat) {
@@ -164,5 +143,10 @@ func (m *member) vacate() {
 		s.idle.Stop()
 		s.link.close()
 	}
+	for l, timer := range m.retiring {
+		timer.Stop()
+		l.close()
+	}
 	clear(m.seats)
+	clear(m.retiring)
 }

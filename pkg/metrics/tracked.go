@@ -24,6 +24,9 @@ type Job struct {
 	Partition string             `json:"partition"`
 	Values    map[string]float64 `json:"values"` // by gauge
 
+	// Refusal is set on the stand-in for an array that gets no gauges, and says why.
+	Refusal string `json:"-"`
+
 	// These are set once the job has ended.
 	End     hpc.Time  `json:"end"`               // by the cluster's clock
 	Ended   time.Time `json:"ended"`             // by this machine's
@@ -54,10 +57,16 @@ func Track(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef, finals ma
 	if err != nil || len(refs) == 0 {
 		return nil, err
 	}
-	found, err := find(ctx, c, refs)
+	wanted := map[hpc.JobRef]bool{}
+	for _, ref := range refs {
+		wanted[ref] = true
+	}
+	found, err := find(ctx, c, refs, wanted)
 	if err != nil {
 		return nil, err
 	}
+	large := oversized(found.Records)
+	found.Records = slices.DeleteFunc(found.Records, func(job hpc.Job) bool { return large.hide(job.Refs(), wanted) })
 	asked := map[string]bool{}
 	for i := range found.Records {
 		job := &found.Records[i]
@@ -75,16 +84,20 @@ func Track(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef, finals ma
 	}
 
 	jobs := map[string]Job{}
-	maps.Copy(jobs, finals)
+	for id, job := range finals {
+		if !large.hide(job.Refs(), wanted) {
+			jobs[id] = job
+		}
+	}
 	for i := range found.Records {
 		job := &found.Records[i]
 		jobs[job.ID] = reading(site, job, finals[job.ID], asked[job.ID])
 	}
-	return slices.Collect(maps.Values(jobs)), nil
+	return slices.AppendSeq(slices.Collect(maps.Values(jobs)), maps.Values(large)), nil
 }
 
 // find fails only if the queue does. Without accounting's answer, jobs in the queue still have their gauges.
-func find(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef) (cluster.Answer[hpc.Job], error) {
+func find(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef, wanted map[hpc.JobRef]bool) (cluster.Answer[hpc.Job], error) {
 	sooner := ctx
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
@@ -101,10 +114,6 @@ func find(ctx context.Context, c *cluster.Cluster, refs []hpc.JobRef) (cluster.A
 	}
 	// Of what may be stale, only a job's end still holds.
 	found.Records = slices.DeleteFunc(slices.Clone(found.Records), func(job hpc.Job) bool { return !job.Ended() })
-	wanted := map[hpc.JobRef]bool{}
-	for _, ref := range refs {
-		wanted[ref] = true
-	}
 	for i := range queue.Records {
 		if queue.Records[i].IsAmong(wanted) {
 			found.Records = append(found.Records, queue.Records[i])

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,7 +31,7 @@ func (v *Verifier) introspect(ctx context.Context, token string) (Claims, error)
 	switch {
 	case response.StatusCode != http.StatusOK:
 		return nil, fmt.Errorf("the identity provider answered %d: have the service's operator check -introspection-endpoint, -introspection-client and its secret", response.StatusCode)
-	case json.NewDecoder(io.LimitReader(response.Body, maxReply)).Decode(&claims) != nil:
+	case json.NewDecoder(response.Body).Decode(&claims) != nil:
 		return nil, errors.New("the identity provider did not answer with JSON: have the service's operator check -introspection-endpoint")
 	case claims["active"] != true:
 		return nil, errors.New("the identity provider says that the token is not active: get a new one")

@@ -18,7 +18,6 @@ const (
 	// acceptedFor is the longest that a token is accepted without asking its provider again.
 	acceptedFor = 10 * time.Second
 	timeout     = 10 * time.Second
-	maxReply    = 1 << 20
 )
 
 // Config tells how tokens are verified: by introspection if Endpoint is set, and

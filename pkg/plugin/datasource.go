@@ -3,7 +3,9 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"strings"
+	"sync"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/instancemgmt"
@@ -16,7 +18,9 @@ import (
 type Datasource struct {
 	settings settings.Settings
 	fleet    *fleet.Fleet
-	err      error // why the settings cannot be read
+
+	serving sync.RWMutex // each request holds it for reading
+	err     error        // why no request can be answered
 }
 
 var (
@@ -34,8 +38,14 @@ func New(_ context.Context, source backend.DataSourceInstanceSettings) (instance
 	return &Datasource{settings: s, fleet: fleet.New(s), err: err}, nil
 }
 
-// Dispose implements instancemgmt.InstanceDisposer.
-func (d *Datasource) Dispose() { d.fleet.Close() }
+// Dispose implements instancemgmt.InstanceDisposer. It lets the requests under way
+// finish, or saving the settings would fail whichever alert rule is being evaluated.
+func (d *Datasource) Dispose() {
+	d.serving.Lock()
+	defer d.serving.Unlock()
+	d.err = errors.New("the settings have changed: try again")
+	d.fleet.Close()
+}
 
 // valid makes text fit for gRPC, which fails the whole call over invalid UTF-8.
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -13,6 +13,8 @@ import (
 
 // CheckHealth implements backend.CheckHealthHandler. It is "Save & test".
 func (d *Datasource) CheckHealth(ctx context.Context, request *backend.CheckHealthRequest) (*backend.CheckHealthResult, error) {
+	d.serving.RLock()
+	defer d.serving.RUnlock()
 	if d.err != nil {
 		return &backend.CheckHealthResult{Status: backend.HealthStatusError, Message: valid(d.err.Error())}, nil
 	}

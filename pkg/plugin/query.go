@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/experimental/concurrent"
@@ -10,17 +11,26 @@ import (
 	"queuescope/pkg/query"
 )
 
-// sideBySide is the most that the SDK's helper allows.
-const sideBySide = 10
+const (
+	// sideBySide is the most that the SDK's helper allows.
+	sideBySide = 10
+	// maxQuery has room for all the job ids that a query may name, each with its server's name.
+	maxQuery = 1 << 20
+)
 
 // QueryData implements backend.QueryDataHandler.
 func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRequest) (*backend.QueryDataResponse, error) {
+	d.serving.RLock()
+	defer d.serving.RUnlock()
 	return concurrent.QueryData(ctx, request, d.answer, sideBySide)
 }
 
 func (d *Datasource) answer(ctx context.Context, asked concurrent.Query) backend.DataResponse {
 	if d.err != nil {
 		return failure(backend.StatusBadRequest, d.err)
+	}
+	if len(asked.DataQuery.JSON) > maxQuery {
+		return failure(backend.StatusBadRequest, fmt.Errorf(`the query is longer than %d MiB: give a variable's "All" the custom value $__all, or use a pattern`, maxQuery>>20))
 	}
 	q, err := query.Parse(asked.DataQuery.JSON)
 	if err != nil {
@@ -31,7 +41,7 @@ func (d *Datasource) answer(ctx context.Context, asked concurrent.Query) backend
 	}
 	q.From, q.To, q.Interval = asked.DataQuery.TimeRange.From, asked.DataQuery.TimeRange.To, asked.DataQuery.Interval
 
-	frames, err := query.Run(ctx, q, d.fleet.Clusters(ctx, forwarded(asked.Headers)))
+	frames, err := d.fleet.Query(ctx, forwarded(asked.Headers), q)
 	if _, invalid := errors.AsType[query.InvalidError](err); invalid {
 		return failure(backend.StatusBadRequest, err)
 	}

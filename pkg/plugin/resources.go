@@ -16,6 +16,8 @@ import (
 // CallResource implements backend.CallResourceHandler. Every viewer can call a
 // resource with any method, so none changes anything or tells more than a query would.
 func (d *Datasource) CallResource(ctx context.Context, request *backend.CallResourceRequest, sender backend.CallResourceResponseSender) error {
+	d.serving.RLock()
+	defer d.serving.RUnlock()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /clusters", d.serveClusters)
 	mux.HandleFunc("GET /metrics", d.serveMetrics)

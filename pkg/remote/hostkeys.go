@@ -24,6 +24,9 @@ type HostKeys struct {
 	types                         []string // of the trusted keys, as far as they are known
 }
 
+// TrustsAny reports whether any key or authority is trusted for the host.
+func (h HostKeys) TrustsAny() bool { return len(h.trusted)+len(h.authorities) > 0 }
+
 var fingerprintPattern = regexp.MustCompile(`(?i:SHA256):\s?([A-Za-z0-9+/]{43})(?:[^A-Za-z0-9+/]|$)`)
 
 // ParseHostKeys reads fingerprints, public keys and known_hosts lines. Of the

@@ -29,7 +29,7 @@ func (h HostKeys) verify(address string, key ssh.PublicKey) *HostKeyError {
 		Address:     address,
 		Type:        plainKey(key).Type(),
 		Fingerprint: ssh.FingerprintSHA256(plainKey(key)),
-		Changed:     len(h.trusted)+len(h.authorities) > 0,
+		Changed:     h.TrustsAny(),
 	}
 	cert, _ := key.(*ssh.Certificate)
 	switch {

@@ -11,8 +11,12 @@ import (
 	"queuescope/pkg/oidc"
 )
 
-// sessionFor is the longest that Vault's acceptance of a JWT is taken to hold.
-const sessionFor = time.Minute
+const (
+	// sessionFor is the longest that Vault's acceptance of a JWT is taken to hold.
+	sessionFor = time.Minute
+	// revokeTimeout is short, since Close waits for it.
+	revokeTimeout = 2 * time.Second
+)
 
 // Session is a person whose JWT Vault has accepted.
 type Session struct {
@@ -40,9 +44,10 @@ func (c *Client) Login(ctx context.Context, jwt string) (*Session, error) {
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.sessions[key] = s
-		// The delay lets the last read with it finish.
-		time.AfterFunc(time.Until(s.until)+2*timeout, func() { c.end(key, s) })
+		if c.life.Err() == nil {
+			c.sessions[key] = s
+			c.ending.Go(func() { c.end(key, s) })
+		}
 		return s, nil
 	})
 }
@@ -84,12 +89,18 @@ func (c *Client) newSession(jwt string) (*Session, error) {
 
 // end revokes a session's token, or Vault would keep one for each minute that a dashboard is open.
 func (c *Client) end(key [sha256.Size]byte, s *Session) {
+	select {
+	case <-time.After(time.Until(s.until) + 2*timeout): // the delay lets the last read with it finish
+	case <-c.life.Done():
+	}
 	c.mu.Lock()
 	if c.sessions[key] == s {
 		delete(c.sessions, key)
 	}
 	c.mu.Unlock()
-	_ = c.as(s.token).Auth().Token().RevokeSelfWithContext(context.Background(), "") // failing that, it expires
+	ctx, cancel := context.WithTimeout(context.Background(), revokeTimeout)
+	defer cancel()
+	_ = c.as(s.token).Auth().Token().RevokeSelfWithContext(ctx, "") // failing that, it expires
 }
 
 // Read reads the person's own account on a host.

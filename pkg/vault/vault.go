@@ -31,6 +31,7 @@ type Client struct {
 	life   context.Context
 	stop   context.CancelFunc
 	logins singleflight.Group
+	ending sync.WaitGroup // for the sessions' tokens to be revoked
 
 	mu       sync.Mutex
 	token    string // the client's own
@@ -56,9 +57,12 @@ func New(config settings.Vault) (*Client, error) {
 	return c, nil
 }
 
-// Close stops the renewal.
+// Close stops the renewal and the calls under way, and revokes the sessions' tokens.
 func (c *Client) Close() {
+	c.mu.Lock()
 	c.stop()
+	c.mu.Unlock()
+	c.ending.Wait()
 	c.web.Close()
 }
 

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,14 +18,19 @@ import (
 	"queuescope/pkg/settings"
 )
 
-// maxReply is far above a page of documents or a panel's samples.
-const maxReply = 256 << 20
+const (
+	// maxReply is far above a page of documents or a panel's samples.
+	maxReply = 256 << 20
+	// maxSmallReply is far above a secret, a token's claims or a provider's keys.
+	maxSmallReply = 4 << 20
+)
 
-// Client calls one server.
+// Client calls one server. Close it after use.
 type Client struct {
 	product, tokenScheme string
 	server               settings.Server
 	http                 *http.Client
+	stop                 context.CancelFunc
 }
 
 // New returns a client for a product, whose tokens follow tokenScheme in the Authorization header.
@@ -44,13 +48,16 @@ func New(product, tokenScheme string, server settings.Server) (*Client, error) {
 		}
 		options.ConfigureTLSConfig = func(_ httpclient.Options, config *tls.Config) { config.RootCAs = roots }
 	}
+	life, stop := context.WithCancel(context.Background())
+	options.ConfigureTransport = func(_ httpclient.Options, transport *http.Transport) { endWith(life, transport) }
 	client, err := httpclient.New(options)
 	if err != nil {
+		stop()
 		return nil, fmt.Errorf("setting up the client for %s: %w", product, err)
 	}
 	// A redirect would carry the secret elsewhere, or turn a POST into a GET without its query.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{product, tokenScheme, server, client}, nil
+	return &Client{product, tokenScheme, server, client, stop}, nil
 }
 
 // unindent restores the lines of PEM text whose white space was changed in pasting.
@@ -59,22 +66,18 @@ func unindent(text string) string {
 	return strings.NewReplacer("-----BEGINCERTIFICATE-----", "\n-----BEGIN CERTIFICATE-----\n", "-----ENDCERTIFICATE-----", "\n-----END CERTIFICATE-----\n").Replace(text)
 }
 
-// HTTP returns the client underneath, for a library that makes its own calls.
-func (c *Client) HTTP() *http.Client { return c.http }
+// HTTP returns a client for a library that makes its own calls, and gets small replies.
+func (c *Client) HTTP() *http.Client {
+	client := *c.http
+	client.Transport = limited(client.Transport, maxSmallReply)
+	return &client
+}
 
-// Close ends the connections that are idle.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+// Close ends every connection, and fails the calls that are under way or come later.
+func (c *Client) Close() { c.stop() }
 
 // String names the server in messages.
 func (c *Client) String() string { return c.product + " at " + c.server.URL }
-
-// StatusError is a reply that is not a success.
-type StatusError struct {
-	Status  int
-	message string
-}
-
-func (e *StatusError) Error() string { return e.message }
 
 // Call sends body, as a form if it is url.Values and otherwise as JSON, and reads
 // the JSON that comes back into reply.
@@ -91,12 +94,11 @@ func (c *Client) Call(ctx context.Context, method, path string, body, reply any)
 	if response.StatusCode != http.StatusOK {
 		return c.refusal(response)
 	}
-	limited := &io.LimitedReader{R: response.Body, N: maxReply}
-	err = json.NewDecoder(limited).Decode(reply)
+	err = json.NewDecoder(httpclient.MaxBytesReader(response.Body, maxReply)).Decode(reply)
 	switch {
 	case err == nil:
 		return nil
-	case limited.N == 0:
+	case errors.Is(err, httpclient.ErrResponseBodyTooLarge):
 		return fmt.Errorf("%s sent more than %d MiB: ask for a shorter range, or longer steps", c, maxReply>>20)
 	case ctx.Err() != nil:
 		return c.unreachable(ctx, err)
@@ -128,46 +130,4 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 		request.SetBasicAuth(c.server.User, secret.Password)
 	}
 	return request, nil
-}
-
-func (c *Client) unreachable(ctx context.Context, err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf(`%s did not answer in time: ask for a shorter range, or raise "timeoutSeconds"`, c)
-	case untrusted:
-		return fmt.Errorf(`%s is not trusted (%w): give its authority's certificate as "caCert"`, c, err)
-	}
-	return fmt.Errorf(`cannot reach %s (%w): check "url"`, c, err)
-}
-
-func (c *Client) refusal(response *http.Response) error {
-	advice := "see the server's log"
-	switch status := response.StatusCode; {
-	case status == http.StatusUnauthorized:
-		advice = `check "user" and the password or token`
-	case status == http.StatusForbidden:
-		advice = "give the account the right to read"
-	case status == http.StatusNotFound:
-		advice = `check "url"`
-	case status == http.StatusTooManyRequests:
-		advice = "it is overloaded, so try again later"
-	case status < http.StatusBadRequest:
-		advice = fmt.Sprintf(`redirects are not followed, so if %.200q is right, put it in "url"`, response.Header.Get("Location"))
-	}
-	// Elasticsearch's error is an object with a reason, InfluxDB's a text.
-	var said struct{ Error json.RawMessage }
-	var detail struct{ Reason string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&said)
-	if json.Unmarshal(said.Error, &detail.Reason) != nil {
-		_ = json.Unmarshal(said.Error, &detail)
-	}
-	status := strings.TrimSpace(fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if detail.Reason != "" {
-		status += fmt.Sprintf(" (%.300s)", detail.Reason)
-	}
-	return &StatusError{response.StatusCode, fmt.Sprintf("%s answered %s: %s", c, status, advice)}
 }
