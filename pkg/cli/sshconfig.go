@@ -60,7 +60,7 @@ func openSSHConfig(host settings.Host, localUser string, askPassword bool) (remo
 func withoutMatchBlocks(text []byte) []byte {
 	var kept []byte
 	for line := range bytes.Lines(text) {
-		words := strings.Fields(strings.ToLower(string(line)))
+		words := strings.Fields(strings.Replace(strings.ToLower(string(line)), "=", " ", 1))
 		if len(words) > 1 && words[0] == "match" && words[1] != "all" && (words[1] != "host" || len(words) != 3) {
 			line = []byte("Host !*\n")
 		}

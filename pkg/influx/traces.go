@@ -77,10 +77,20 @@ func (d *Database) Traces(ctx context.Context, request hpc.ProfileRequest) (hpc.
 		statements = append(statements, q.statements(strings.Join(conditions, " OR "))...)
 	}
 	results, err := d.query(ctx, statements, parameters)
+	return hpc.Listing[hpc.Trace]{
+		Records: readTraces(results, questions, ids),
+		Command: fmt.Sprintf("InfluxDB %s: %s", d.name, statements[len(statements)-2]),
+	}, err
+}
 
+// readTraces takes the answers to both statements of each question, and the jobs' ids by their raw ones.
+func readTraces(results [][]series, questions []question, ids map[string]string) []hpc.Trace {
 	tasks := map[string]*task{}
 	for i, result := range results {
 		for _, s := range result {
+			if ids[s.Tags.Job] == "" {
+				continue
+			}
 			key := fmt.Sprintf("%q", s.Tags)
 			if tasks[key] == nil {
 				tasks[key] = &task{Trace: hpc.Trace{
@@ -96,11 +106,15 @@ func (d *Database) Traces(ctx context.Context, request hpc.ProfileRequest) (hpc.
 			}
 		}
 	}
-	listing := hpc.Listing[hpc.Trace]{Command: fmt.Sprintf("InfluxDB %s: %s", d.name, statements[len(statements)-2])}
+	var traces []hpc.Trace
 	for _, key := range slices.Sorted(maps.Keys(tasks)) {
-		listing.Records = append(listing.Records, tasks[key].Trace)
+		// A task that has samples in both of Slurm's forms has two runs of buckets.
+		for _, buckets := range tasks[key].Buckets {
+			slices.SortStableFunc(buckets, func(a, b hpc.Bucket) int { return cmp.Compare(a.At, b.At) })
+		}
+		traces = append(traces, tasks[key].Trace)
 	}
-	return listing, err
+	return traces
 }
 
 func numbers(row []any, count int) ([]float64, bool) {
@@ -132,7 +146,7 @@ func questionsFor(request hpc.ProfileRequest, since hpc.Time) []question {
 	buckets := fmt.Sprintf(", time(%.0fs) fill(none)", request.Interval.Seconds())
 	for _, quantity := range request.Quantities {
 		questions = append(questions, question{[]string{"sum", "count"}, quantity, span, buckets, func(t *task, at hpc.Time, values []float64) {
-			if sum := t.convert(quantity, values[0], values[1]); sum.Known() {
+			if sum := t.convert(quantity, values[0], values[1]); sum.Float() >= 0 && values[1] > 0 {
 				t.Buckets[quantity] = append(t.Buckets[quantity], hpc.Bucket{At: max(at, request.Span.From), Sum: sum.Float(), Count: values[1]})
 			}
 		}})

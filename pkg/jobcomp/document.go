@@ -2,9 +2,7 @@ package jobcomp
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
@@ -46,11 +44,11 @@ type document struct {
 	TimeLimit    *float64 `json:"time_limit"`
 	Priority     *float64 `json:"priority"`
 
-	NodeList   string  `json:"nodes"`
-	TotalNodes float64 `json:"total_nodes"`
-	TotalCPUs  float64 `json:"total_cpus"`
-	Requested  string  `json:"tres_req"`
-	Allocated  string  `json:"tres_alloc"`
+	NodeList   string   `json:"nodes"`
+	TotalNodes *float64 `json:"total_nodes"`
+	TotalCPUs  *float64 `json:"total_cpus"`
+	Requested  string   `json:"tres_req"`
+	Allocated  string   `json:"tres_alloc"`
 }
 
 var documentFields = func() (names []string) {
@@ -87,12 +85,7 @@ func (d *document) run(l *layout) hpc.Job {
 	if j.State == hpc.Pending { // a run is indexed after it has been put back
 		j.State = "REQUEUED"
 	}
-	if d.TimeLimit != nil {
-		j.TimeLimit = hpc.Num(*d.TimeLimit)
-	}
-	if d.Priority != nil {
-		j.Priority = hpc.Num(*d.Priority)
-	}
+	j.TimeLimit, j.Priority = amount(d.TimeLimit), amount(d.Priority)
 	j.ExitCode, j.ExitSignal = slurm.ParseExit(d.Exit)
 	tres := d.Requested
 	if d.started() {
@@ -101,7 +94,7 @@ func (d *document) run(l *layout) hpc.Job {
 	}
 	slurm.SetResources(&j, tres, l.tracksGPUs)
 	if d.started() && tres == "" {
-		j.CPUs, j.Nodes = hpc.Num(d.TotalCPUs), hpc.Num(d.TotalNodes)
+		j.CPUs, j.Nodes = amount(d.TotalCPUs), amount(d.TotalNodes)
 	}
 	if j.Eligible > cmp.Or(j.Start, j.End) {
 		j.Eligible = 0
@@ -122,6 +115,14 @@ func (d *document) identify(j *hpc.Job) {
 	}
 }
 
+// amount is unknown if the field is missing, or negative.
+func amount(field *float64) hpc.Number {
+	if field == nil || *field < 0 {
+		return hpc.Number{}
+	}
+	return hpc.Num(*field)
+}
+
 // parseTime reads UTC, with or without a suffix. "Unknown" is unknown.
 func parseTime(text string) hpc.Time {
 	layout := "2006-01-02T15:04:05"
@@ -132,40 +133,5 @@ func parseTime(text string) hpc.Time {
 	if err != nil {
 		return 0
 	}
-	return hpc.At(t)
-}
-
-const pageSize = 5000
-
-// eachDocument pages through all the documents that meet conditions. It scrolls,
-// because that works alike from Elasticsearch 6 to OpenSearch 3.
-func (x *Index) eachDocument(ctx context.Context, conditions []object, visit func(*document)) error {
-	r, err := x.search(ctx, "?scroll=1m", object{"size": pageSize, "sort": "_doc", "_source": documentFields, "query": allOf(conditions)})
-	scroll := r.ScrollID
-	defer func() { x.endScroll(ctx, scroll) }()
-	for seen := 0; err == nil; {
-		scroll = cmp.Or(r.ScrollID, scroll)
-		if seen += len(r.Hits.Hits); seen > hpc.MaxRuns {
-			return fmt.Errorf("the query needs more than %d runs from %s one by one: ask for a shorter range, add a filter on user or account, or ask only for counts and sums",
-				hpc.MaxRuns, x)
-		}
-		for i := range r.Hits.Hits {
-			visit(&r.Hits.Hits[i].Source)
-		}
-		if len(r.Hits.Hits) < pageSize {
-			return nil
-		}
-		r, err = x.post(ctx, "/_search/scroll", object{"scroll": "1m", "scroll_id": scroll})
-	}
-	return err
-}
-
-// endScroll frees the server's resources. If that fails, they expire by themselves.
-func (x *Index) endScroll(ctx context.Context, id string) {
-	if id == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_ = x.Call(ctx, http.MethodDelete, "/_search/scroll", object{"scroll_id": []string{id}}, new(any))
+	return hpc.Epoch(hpc.Num(t.Unix()))
 }

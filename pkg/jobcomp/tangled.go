@@ -57,7 +57,7 @@ func untangle(documents []document, l *layout) []*hpc.Job {
 			run.Submit, run.Eligible, run.Start = before.End, before.End, before.End
 		case d.State == hpc.Resizing:
 			// Its start is overwritten with the time of the resizing.
-			run.Start = parseTime(d.Eligible) + cmp.Or(d.QueueWait, d.OldQueueWait)
+			run.Start = hpc.Epoch(hpc.Num(parseTime(d.Eligible).Number().Float() + float64(cmp.Or(d.QueueWait, d.OldQueueWait))))
 		case before != nil && before.Submit == run.Submit:
 			// A job that is requeued after its end is indexed a second time.
 			run.Run, runs = before.Run, runs[:len(runs)-1]

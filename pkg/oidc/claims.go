@@ -42,7 +42,8 @@ func (c Claims) Identity() Identity { return Identity{c.Text("iss"), c.Text("sub
 // Until returns the end of life from now, or the token's expiry if that is sooner.
 func (c Claims) Until(life time.Duration) time.Time {
 	until := time.Now().Add(life)
-	if expiry, ok := c["exp"].(float64); ok && expiry <= float64(until.Unix()) {
+	// An expiry that is not a number counts as 0: it must not make a token last for ever.
+	if expiry, _ := c["exp"].(float64); c["exp"] != nil && expiry <= float64(until.Unix()) {
 		return time.Unix(int64(max(expiry, 0)), 0)
 	}
 	return until

@@ -28,11 +28,11 @@ func (s *Scheduler) countHeldGPUs(ctx context.Context, nodes []node) error {
 	isNew := func(n node) bool { return !s.gpus.on(&n).Known() }
 	if !s.server.OwnJobsOnly && slices.ContainsFunc(nodes, isNew) {
 		held := map[placement]float64{}
-		_, err := list(ctx, s.runner, s.server.queue, func(out hpc.Output) ([]struct{}, error) {
-			return nil, s.server.readJobs(out, placementAttributes, func(r record) error {
+		_, err := list(ctx, s.runner, bulky(s.server.queue), func(out hpc.Output) ([]struct{}, error) {
+			return nil, s.server.readJobs(out, placementAttributes, atMost(maxJobs, "jobs", func(r record) error {
 				addPlacements(held, r)
 				return nil
-			})
+			}))
 		})
 		if err != nil {
 			return err

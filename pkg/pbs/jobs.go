@@ -8,9 +8,6 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// maxJobs bounds the memory that one listing can take.
-const maxJobs = 2_000_000
-
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
 	return s.jobs(ctx, s.server.queue, func(*hpc.Job) bool { return true })
@@ -22,7 +19,7 @@ func (s *Scheduler) EndedJobs(ctx context.Context, _ hpc.Span, _ bool) (hpc.List
 }
 
 func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job) bool) (hpc.Listing[hpc.Job], error) {
-	return list(ctx, s.runner, line, func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, keep) })
+	return list(ctx, s.runner, bulky(line), func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, keep) })
 }
 
 func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job, error) {
@@ -31,7 +28,7 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 		job  hpc.Job
 	)
 	t, shared := hpc.Texts{}, hpc.TraitSet{}
-	err := f.readJobs(out, jobAttributes, func(r record) error {
+	err := f.readJobs(out, jobAttributes, atMost(maxJobs, "jobs", func(r record) error {
 		id := shortID(r.first(heading, "Job_Id"))
 		ref, err := hpc.ParseJobRef(id)
 		switch {
@@ -39,8 +36,6 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 			return fmt.Errorf("%.60q is not a job with a state, so %w", id, errFormat)
 		case strings.HasSuffix(id, "[]"):
 			return nil // an array's parent, which is listed beside its tasks
-		case len(jobs) == maxJobs:
-			return fmt.Errorf("the listing has more than %d jobs, which is the limit", maxJobs)
 		}
 		job = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: new(hpc.Traits), Seen: out.Now}
 		if f.describe(&job, r, t); keep(&job) {
@@ -48,7 +43,7 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 			jobs = append(jobs, job)
 		}
 		return nil
-	})
+	}))
 	return jobs, err
 }
 

@@ -31,7 +31,7 @@ var gpuTypeAttributes = func() (names []string) {
 
 // Nodes implements hpc.Scheduler.
 func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
-	nodes, err := list(ctx, s.runner, s.server.nodes, func(out hpc.Output) ([]node, error) {
+	nodes, err := list(ctx, s.runner, command(s.server.nodes), func(out hpc.Output) ([]node, error) {
 		return s.server.parseNodes(out, *s.queues.Load())
 	})
 	if exit, ok := errors.AsType[*hpc.ExitError](err); ok && (strings.Contains(exit.Stderr, "no node list") || strings.Contains(exit.Stderr, "No nodes found")) {
@@ -53,7 +53,7 @@ func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
 func (f *flavour) parseNodes(out hpc.Output, queues []queue) ([]node, error) {
 	var nodes []node
 	t := hpc.Texts{}
-	err := f.readNodes(out, nodeAttributes, func(r record) error {
+	err := f.readNodes(out, nodeAttributes, atMost(maxOthers, "nodes", func(r record) error {
 		if r["state"] == "" {
 			return fmt.Errorf("%.60q is not a node with a state, so %w", r.first(heading, "name"), errFormat)
 		}
@@ -67,7 +67,7 @@ func (f *flavour) parseNodes(out hpc.Output, queues []queue) ([]node, error) {
 		n.Partition = t.Keep(hpc.JoinNames(served))
 		nodes = append(nodes, n)
 		return nil
-	})
+	}))
 	return nodes, err
 }
 

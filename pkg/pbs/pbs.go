@@ -29,17 +29,28 @@ func (s *Scheduler) Shares(context.Context) (hpc.Listing[hpc.Share], error) {
 	return hpc.Listing[hpc.Share]{}, errors.New(`PBS has no fair-share dataset that an ordinary account can read: leave this cluster out of the query, or sum "cpu_hours" by "user" in history`)
 }
 
-// list runs a command line, whose words are split at spaces, and parses its output into records.
-func list[T any](ctx context.Context, runner hpc.Runner, line string, parse func(hpc.Output) ([]T, error)) (hpc.Listing[T], error) {
-	command := hpc.Command{
+// command takes a line whose words are split at spaces.
+func command(line string) hpc.Command {
+	return hpc.Command{
 		Args: strings.Fields(line),
 		// Times in text carry no zone.
 		Env: []string{"TZ=UTC"},
 		// With these, TORQUE's qstat silently leaves jobs out.
 		Unset: []string{"PBS_QSTAT_"},
 	}
-	listing := hpc.Listing[T]{Command: line}
-	err := runner.Run(ctx, command, func(out hpc.Output) (err error) {
+}
+
+// bulky is command for a listing of jobs.
+func bulky(line string) hpc.Command {
+	cmd := command(line)
+	cmd.Bulky = true
+	return cmd
+}
+
+// list runs a command and parses its output into records.
+func list[T any](ctx context.Context, runner hpc.Runner, cmd hpc.Command, parse func(hpc.Output) ([]T, error)) (hpc.Listing[T], error) {
+	listing := hpc.Listing[T]{Command: strings.Join(cmd.Args, " ")}
+	err := runner.Run(ctx, cmd, func(out hpc.Output) (err error) {
 		listing.Records, err = parse(out)
 		return err
 	})

@@ -20,6 +20,9 @@ type queue struct {
 var queueAttributes = attributes("queue_type", "enabled", "started", "resources_max.walltime", "max_running", "max_run",
 	"total_jobs", "state_count", "keep_completed", "hasnodes", "resources_default.neednodes", "default_chunk.Qlist", "default_chunk.qlist")
 
+// overallLimit starts the entry of max_run that is for all jobs together: [o:PBS_ALL=4], unlike [u:bob=2].
+const overallLimit = "[o:PBS_ALL="
+
 // queueStates is by whether a queue takes jobs, and whether it starts them.
 var queueStates = map[[2]bool]string{
 	{true, true}: "UP", {true, false}: "DOWN", {false, true}: "DRAIN", {false, false}: "INACTIVE",
@@ -27,7 +30,7 @@ var queueStates = map[[2]bool]string{
 
 // Partitions implements hpc.Scheduler.
 func (s *Scheduler) Partitions(ctx context.Context) (hpc.Listing[hpc.Partition], error) {
-	queues, err := list(ctx, s.runner, "qstat -Q -f", parseQueues)
+	queues, err := list(ctx, s.runner, command("qstat -Q -f"), parseQueues)
 	listing := hpc.Listing[hpc.Partition]{Command: queues.Command}
 	if err != nil {
 		return listing, err
@@ -42,9 +45,8 @@ func (s *Scheduler) Partitions(ctx context.Context) (hpc.Listing[hpc.Partition],
 
 func parseQueues(out hpc.Output) ([]queue, error) {
 	var queues []queue
-	err := text{heading: "Queue: "}.read(out, queueAttributes, func(r record) error {
-		// The other limits in max_run are each user's, group's or project's.
-		_, overall, _ := strings.Cut(r["max_run"], "[o:PBS_ALL=")
+	err := text{heading: "Queue: "}.read(out, queueAttributes, atMost(maxOthers, "queues", func(r record) error {
+		_, overall, _ := strings.Cut(r["max_run"], overallLimit)
 		overall, _, _ = strings.Cut(overall, "]")
 		queues = append(queues, queue{
 			Partition: hpc.Partition{
@@ -60,7 +62,7 @@ func parseQueues(out hpc.Output) ([]queue, error) {
 			needs:    r.first("resources_default.neednodes", "default_chunk.Qlist", "default_chunk.qlist"),
 		})
 		return nil
-	})
+	}))
 	return queues, err
 }
 

@@ -1,8 +1,8 @@
 package pbs
 
 import (
-	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -42,34 +42,21 @@ func attributes(names ...string) wanted {
 // format reads one kind of output. The record that visit gets is reused.
 type format func(r io.Reader, want wanted, visit func(record) error) error
 
-// maxValue is far above the length of the largest job's list of hosts.
-const maxValue = 16 << 20
+// The most records in one listing, which bounds the memory that it can take.
+const (
+	maxJobs   = 2_000_000
+	maxOthers = 200_000
+)
 
-// pieces splits a stream at a byte. Unlike a bufio.Scanner it fails on no length,
-// since any user can make a piece long: of one above maxValue it drops the middle.
-type pieces struct {
-	source *bufio.Reader
-	long   []byte
-}
-
-func newPieces(r io.Reader) *pieces { return &pieces{source: bufio.NewReaderSize(r, 64<<10)} }
-
-// next returns what precedes the next end, which is valid until the next call.
-// With io.EOF it returns what is left.
-func (p *pieces) next(end byte) ([]byte, error) {
-	piece, err := p.source.ReadSlice(end)
-	if errors.Is(err, bufio.ErrBufferFull) {
-		p.long = append(p.long[:0], piece...)
-		for errors.Is(err, bufio.ErrBufferFull) {
-			piece, err = p.source.ReadSlice(end)
-			p.long = append(p.long[:min(len(p.long), maxValue)], piece...)
+// atMost returns a visit that fails at the record after the last that is allowed.
+func atMost(most int, noun string, visit func(record) error) func(record) error {
+	count := 0
+	return func(r record) error {
+		if count++; count > most {
+			return fmt.Errorf("the listing has more than %d %s, which is the limit", most, noun)
 		}
-		piece = p.long
+		return visit(r)
 	}
-	if err != nil {
-		return piece, err
-	}
-	return piece[:len(piece)-1], nil
 }
 
 func valid(raw string) string { return strings.ToValidUTF8(raw, "\uFFFD") }

@@ -30,7 +30,7 @@ var serverAttributes = attributes("pbs_version", "query_other_jobs", "managers",
 
 // Detect is an hpc.Detector.
 func Detect(ctx context.Context, runner hpc.Runner, user string) (hpc.Scheduler, error) {
-	servers, err := list(ctx, runner, serverCommand, parseServer)
+	servers, err := list(ctx, runner, command(serverCommand), parseServer)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func Detect(ctx context.Context, runner hpc.Runner, user string) (hpc.Scheduler,
 // Stats implements hpc.Scheduler. PBS has none of the figures, so all that it
 // tells is that the server answers.
 func (s *Scheduler) Stats(ctx context.Context) (hpc.Listing[hpc.Stats], error) {
-	return list(ctx, s.runner, serverCommand, func(out hpc.Output) ([]hpc.Stats, error) {
+	return list(ctx, s.runner, command(serverCommand), func(out hpc.Output) ([]hpc.Stats, error) {
 		servers, err := parseServer(out)
 		return make([]hpc.Stats, len(servers)), err
 	})
@@ -62,7 +62,7 @@ func (s *Scheduler) Stats(ctx context.Context) (hpc.Listing[hpc.Stats], error) {
 
 func parseServer(out hpc.Output) ([]server, error) {
 	var servers []server
-	err := text{heading: "Server: "}.read(out, serverAttributes, func(r record) error {
+	err := text{heading: "Server: "}.read(out, serverAttributes, atMost(maxOthers, "servers", func(r record) error {
 		f, ok := flavourOf(r["pbs_version"])
 		if !ok {
 			return fmt.Errorf("%.60q is not a version of PBS, so %w", r["pbs_version"], errFormat)
@@ -82,7 +82,7 @@ func parseServer(out hpc.Output) ([]server, error) {
 		}
 		servers = append(servers, s)
 		return nil
-	})
+	}))
 	if err == nil && len(servers) == 0 {
 		err = fmt.Errorf("%q names no server, so %w", serverCommand, errFormat)
 	}

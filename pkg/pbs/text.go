@@ -28,6 +28,7 @@ const fullLine = 78
 // textReader is the state of reading one output.
 type textReader struct {
 	text
+	lines *pieces
 	want  wanted
 	visit func(record) error
 
@@ -42,10 +43,9 @@ type textReader struct {
 }
 
 func (t text) read(r io.Reader, want wanted, visit func(record) error) error {
-	reader := &textReader{text: t, want: want, visit: visit, record: record{}, afterEmpty: true}
-	lines := newPieces(r)
+	reader := &textReader{text: t, lines: newPieces(r), want: want, visit: visit, record: record{}, afterEmpty: true}
 	for {
-		line, err := lines.next('\n')
+		line, err := reader.lines.next('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
@@ -112,10 +112,12 @@ func (t *textReader) extend(part []byte) {
 }
 
 // endValue lets the first of two values count, since a job's own text comes after
-// what it might want to overwrite. Only limits repeat: [o:PBS_ALL=4], [u:bob=2].
+// what it might want to overwrite. Only max_run repeats, once for each user, group
+// or project that has a limit, and of those only the overall one is read.
 func (t *textReader) endValue() {
-	if before, repeated := t.record[t.name]; t.name != "" && (!repeated || strings.HasPrefix(t.name, "max_")) {
-		t.record[t.name] = before + string(t.value)
+	_, repeated := t.record[t.name]
+	if t.name != "" && (!repeated || (t.name == "max_run" && bytes.Contains(t.value, []byte(overallLimit)))) {
+		t.record[t.name] = string(t.value)
 	}
 	t.name, t.value = "", t.value[:0]
 }
@@ -134,6 +136,7 @@ func (t *textReader) endRecord() (err error) {
 		err = t.visit(t.record)
 	}
 	clear(t.record)
+	t.lines.endRecord()
 	return err
 }
 

@@ -29,13 +29,13 @@ func parseSigned(text string) hpc.Number {
 // parseTime reads an epoch, or the text that a client prints under TZ=UTC.
 func parseTime(text string) hpc.Time {
 	if epoch := hpc.ParseNumber(text); text == "" || epoch.Known() {
-		return hpc.Time(epoch.Or(hpc.Num(0)).Float())
+		return hpc.Epoch(epoch)
 	}
 	t, err := time.Parse(time.ANSIC, text)
 	if err != nil {
 		return 0
 	}
-	return hpc.At(t)
+	return hpc.Epoch(hpc.Num(t.Unix()))
 }
 
 // parseDuration reads [[hours:]minutes:]seconds.
@@ -68,7 +68,7 @@ func parseSize(text string) hpc.Number {
 	return hpc.Num(hpc.ParseNumber(text).Float() * unit)
 }
 
-// countSlots counts the CPUs or GPUs in "3", "0-3,6", or OpenPBS's "1*4".
+// countSlots counts the CPUs or GPUs in "3", "0-3,6", or OpenPBS's "1*4". A damaged range gives NaN.
 func countSlots(text string) float64 {
 	if _, times, ok := strings.Cut(text, "*"); ok {
 		return hpc.ParseNumber(times).Float()
@@ -77,7 +77,11 @@ func countSlots(text string) float64 {
 	for span := range strings.SplitSeq(text, ",") {
 		count++
 		if first, last, ok := strings.Cut(span, "-"); ok {
-			count += hpc.ParseNumber(last).Float() - hpc.ParseNumber(first).Float()
+			more := hpc.ParseNumber(last).Float() - hpc.ParseNumber(first).Float()
+			if more < 0 {
+				return math.NaN()
+			}
+			count += more
 		}
 	}
 	return count

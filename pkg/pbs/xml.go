@@ -16,6 +16,7 @@ const (
 	inData = iota + 1
 	inRecord
 	inAttribute
+	maxDepth = 16
 )
 
 // readXML is the format of TORQUE's -x. That is not always XML: it has jobs'
@@ -53,6 +54,8 @@ func readXML(r io.Reader, want wanted, visit func(record) error) error {
 		case bytes.HasPrefix(tag, []byte("?")), bytes.HasSuffix(tag, []byte("/")):
 		case len(marks) == 0 && string(tag) != "Data":
 			return fmt.Errorf("%.60q is not TORQUE's root element, so %w", tag, errFormat)
+		case len(marks) == maxDepth:
+			return fmt.Errorf("its elements are nested %d deep, so %w", maxDepth, errFormat)
 		case !bytes.HasPrefix(tag, []byte("/")):
 			marks = append(marks, len(path))
 			path = descend(path, tag, len(marks))
@@ -63,6 +66,7 @@ func readXML(r io.Reader, want wanted, visit func(record) error) error {
 					return err
 				}
 				clear(rec)
+				source.endRecord()
 			}
 		}
 	}

@@ -1,13 +1,14 @@
 package slurm
 
 import (
+	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
 	"queuescope/pkg/hpc"
+	"queuescope/tests/sound"
 )
 
 // FuzzJobs takes the fields of a record, split by bars.
@@ -28,8 +29,7 @@ func FuzzJobs(f *testing.F) {
 		queued, _ := parseQueue(fill(new(queueRow).fields()), sep, 0)
 		accounted, _ := parseAccounting(fill(new(accountingRow).fields(true)), sep, true, true)
 		for _, job := range append(queued, accounted...) {
-			require.True(t, utf8.ValidString(job.ID+job.Name+job.State+job.Reason+job.NodeList+job.GPUType))
-			require.False(t, job.Wait().Float() < 0 || job.Elapsed.Float() < 0 || job.GPUs.Float() < 0)
+			sound.Job(t, &job)
 		}
 	})
 }
@@ -40,18 +40,67 @@ func FuzzSite(f *testing.F) {
 	f.Add(" a|u||1|0.5|9|0.1|0.2")
 	f.Add("7.batch|1K|2K|cpu=00:00:01,mem=3")
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = parsePartitions(printed(text))
-		_, _ = parseShares(printed(text))
-		_, _ = parseStats(printed(text))
-		_, _ = parseConfig(printed(text))
+		partitions, _ := parsePartitions(printed(text))
+		for _, p := range partitions {
+			sound.Texts(t, p.Name, p.State)
+			sound.Amounts(t, p.TimeLimit)
+		}
+		shares, _ := parseShares(printed(text))
+		for _, s := range shares {
+			sound.Texts(t, s.Account, s.User, s.Partition)
+			sound.Amounts(t, s.Shares, s.Usage, s.Fairshare)
+		}
+		stats, _ := parseStats(printed(text))
+		require.Len(t, stats, 1)
+		config, err := parseConfig(printed(text))
+		require.Equal(t, err == nil, config.Version != "")
 		_, _ = parseSteps(printed(text))
 		nodes, _ := parseNodes(printed(text))
-		for _, n := range nodes {
-			for _, p := range []hpc.Pool{n.CPUs, n.GPUs} {
-				if p.Idle.Known() {
-					require.InDelta(t, p.Total.Float(), p.Allocated.Float()+p.Idle.Float()+p.Unavailable.Float(), 1e-9*(1+p.Total.Float()))
-				}
-			}
+		for i := range nodes {
+			sound.Node(t, &nodes[i])
 		}
+	})
+}
+
+// FuzzForgery checks that what a user puts in a job comes back as it is, and changes no other job.
+func FuzzForgery(f *testing.F) {
+	f.Add("a|b\n8|8|RUNNING|", "\n")
+	f.Add(sep[:len(sep)-1], "\xff|")
+	f.Fuzz(func(t *testing.T, name, dependency string) {
+		if strings.Contains(name, sep) || strings.Contains(dependency, sep) { // the real one cannot be guessed
+			t.Skip()
+		}
+		fields := new(queueRow).fields()
+		text := record(fields, runningInQueue, values{"Name": name, "Dependency": dependency}) + record(fields, runningInQueue)
+		jobs, err := parseQueue(printed(text), sep, 0)
+		require.NoError(t, err)
+		require.Len(t, jobs, 2)
+		require.Equal(t, strings.ToValidUTF8(name, "\uFFFD"), jobs[0].Name)
+		jobs[0].Name = "x"
+		require.Equal(t, []hpc.Job{*queued(t, nil), *queued(t, nil)}, jobs)
+	})
+}
+
+// FuzzRange checks that a range of tasks gives as many as it says.
+func FuzzRange(f *testing.F) {
+	f.Add(uint32(1), uint32(9), uint32(2))
+	f.Add(uint32(0), uint32(4_000_000_000), uint32(1))
+	f.Add(uint32(1<<32-3), uint32(1<<32-1), uint32(1))
+	f.Fuzz(func(t *testing.T, first, last, step uint32) {
+		count := 0
+		if step > 0 && first <= last {
+			count = int((last-first)/step) + 1
+		}
+		if count > 2000 && count <= maxJobs { // it is only slow
+			t.Skip()
+		}
+		id := fmt.Sprintf("7_[%d-%d:%d%%4]", first, last, step)
+		jobs, err := parseQueue(printed(record(new(queueRow).fields(), runningInQueue, values{"JobArrayID": id})), sep, 0)
+		if count == 0 || count > maxJobs {
+			require.Error(t, err)
+			return
+		}
+		require.Len(t, jobs, count)
+		require.Equal(t, fmt.Sprint("7_", last-(last-first)%step), jobs[count-1].ID)
 	})
 }

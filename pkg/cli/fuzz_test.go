@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"github.com/kevinburke/ssh_config"
+	"github.com/stretchr/testify/require"
+
+	"queuescope/pkg/query"
+)
+
+// FuzzProvisioning checks that no message repeats a secret.
+func FuzzProvisioning(f *testing.F) {
+	const source = "datasources:\n  - type: queuescope-hpc-datasource\n    name: ${NAME}$$\n"
+	f.Add(source+"    jsonData: {clusters: [{name: a, host: $__env{HOST}, port: 22}], 1: &x [*x]}\n    secureJsonData:\n      a.password: ", "\n")
+	f.Add(source+"    secureJsonData: ", "")
+	f.Add(source+"    secureJsonData:\n      a.password: *", "")
+	f.Add(source+"    secureJsonData:\n      a.password: !!int x`", "")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const secret = "hunter2"
+		if strings.Contains(before+after, "__file") || strings.Contains(before+after, "hunter") { // the first would read any file
+			t.Skip()
+		}
+		_, _ = parseProvisioning([]byte(before+after), "")
+		if _, err := parseProvisioning([]byte(source+"    secureJsonData:\n      a.password: "+strings.Join(strings.Fields(before[max(len(before)-12, 0):]), " ")+secret+after), ""); err != nil {
+			require.NotContains(t, err.Error(), secret)
+		}
+	})
+}
+
+// FuzzSSHConfig checks that disabling Match blocks leaves the other lines alone, and none that the library refuses.
+func FuzzSSHConfig(f *testing.F) {
+	f.Add("Host a\n  User me\nMatch exec \"false\"\n  User nobody\nMatch host a\n  Port 2\nmatch all\n  ProxyJump b,c\n")
+	f.Add("Match=exec true\n  User nobody\n")
+	f.Add("Match host a user b\r\n\tMATCH = canonical all\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(strings.ToLower(text), "include") { // it would read any file
+			t.Skip()
+		}
+		kept := withoutMatchBlocks([]byte(text))
+		require.Equal(t, kept, withoutMatchBlocks(kept))
+		if !strings.Contains(strings.ToLower(text), "match") {
+			require.Equal(t, text, string(kept))
+		}
+		config, err := ssh_config.DecodeBytes(kept)
+		if err != nil {
+			require.NotRegexp(t, `(?i)match exec is not supported`, err)
+			return
+		}
+		openSSH{configs: []*ssh_config.Config{config}}.first("a", "User")
+	})
+}
+
+// FuzzFlags checks that a condition loses nothing but spaces, and that a range and a TTL are never empty.
+func FuzzFlags(f *testing.F) {
+	for _, text := range []string{"state = RUNNING, PENDING", "wait>=2h", "name=~a,b", "7d", "2026-03-01T12:00:00+01:00", "65535d", "1772323200000"} {
+		f.Add(text)
+	}
+	bare := strings.NewReplacer("==", "=").Replace
+	f.Fuzz(func(t *testing.T, text string) {
+		if filter, err := parseCondition(text); err == nil && strings.Count(text, "=") < 3 {
+			again := filter.Key + filter.Operator + strings.Join(filter.Values, ",")
+			require.Equal(t, bare(strings.Join(strings.Fields(text), "")), bare(strings.Join(strings.Fields(again), "")))
+		}
+		if q := (query.Query{}); readRange(&q, text, "now") == nil {
+			require.True(t, q.From.Before(q.To))
+		}
+		if ttl, err := parseTTL(text); err == nil {
+			require.Positive(t, ttl)
+		}
+	})
+}
+
+// FuzzOutput checks that a job's name stays one cell of text in each format.
+func FuzzOutput(f *testing.F) {
+	for _, name := range []string{"=1+1", "a\tb\nc\x1b[2J", `"a",\u202e`, " \r@x"} {
+		f.Add(name)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		name = strings.ToValidUTF8(name, "?")
+		frame := data.NewFrame("", data.NewField("name", nil, []string{name}), data.NewField("cpus", nil, []float64{2}))
+		printed := func(format string) *bytes.Buffer {
+			var out bytes.Buffer
+			require.NoError(t, writers[format](&out, frame))
+			return &out
+		}
+		require.False(t, strings.ContainsFunc(strings.Replace(printed("table").String(), "\n", "", 2), unicode.IsControl))
+
+		var objects []map[string]any
+		require.NoError(t, json.Unmarshal(printed("json").Bytes(), &objects))
+		require.Equal(t, []map[string]any{{"name": name, "cpus": 2.0}}, objects)
+
+		records, err := csv.NewReader(printed("csv")).ReadAll()
+		require.NoError(t, err)
+		require.Len(t, records, 2)
+		require.Equal(t, "2", records[1][1])
+		require.NotRegexp(t, `^\s*[=+@-]`, records[1][0])
+	})
+}
