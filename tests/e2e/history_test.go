@@ -130,6 +130,7 @@ func TestHistory(t *testing.T) {
 	t.Run("a long past", func(t *testing.T) { testLongPast(t, s) })
 	t.Run("old documents", func(t *testing.T) { testOldDocuments(t, s) })
 	t.Run("what reaches Elasticsearch", func(t *testing.T) { testRequests(t, s) })
+	t.Run("stores that fail", func(t *testing.T) { testFailingStores(t, s) })
 
 	t.Run("without slurmdbd", func(t *testing.T) {
 		// Another cluster, which has no accounting, reads the same index.

@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -238,4 +239,12 @@ func formatNumber(value any) string { return strconv.FormatFloat(value.(float64)
 func parseNumber(t *testing.T, text string) float64 {
 	t.Helper()
 	return must(strconv.ParseFloat(text, 64))(t)
+}
+
+func asJSON(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
 }

@@ -152,15 +152,6 @@ func TestCutOffOutputIsAnError(t *testing.T) {
 	}
 }
 
-func TestConnectionIsReopened(t *testing.T) {
-	server := startSSH(t)
-	source := connect(server, cluster.Monitor, uncached)
-	seesWorkload(t, source)
-	require.NoError(t, server.Restart())
-	assert.Equal(t, []object{{"value": 30.0}}, rows(t, source, `{"format": "numeric"}`))
-	assert.Equal(t, 2, server.Logins())
-}
-
 func TestReplacedSettingsCloseTheConnection(t *testing.T) {
 	t.Parallel()
 	server := startSSH(t)

@@ -72,18 +72,6 @@ func TestSiteThatForgetsJobsAndTracksNoGPUs(t *testing.T) {
 		brief.Range = backend.TimeRange{From: time.Now().Add(-48 * time.Hour), To: time.Now().Add(-24 * time.Hour)}
 		assert.Empty(t, rows(t, brief, `{"jobIds": [%q]}`, ids["done"]))
 	})
-
-	t.Run("slurmdbd is down", func(t *testing.T) {
-		l.Daemon("slurmdbd").Stop()
-		fresh := monitor(l)
-		both := `"jobIds": ["` + ids["done"] + `", "` + ids["mpi"] + `"]`
-		f := frame(t, fresh, `{%s}`, both)
-		assert.Equal(t, []any{ids["mpi"]}, column(rowsOf(f), "job_id"))
-		assert.Contains(t, notices(f), "jobs that have ended may be missing: sacct failed")
-		assert.NotContains(t, notices(f), "No job was found")
-		assert.Contains(t, health(t, fresh, backend.HealthStatusOk), "accounting does not answer")
-		assert.Contains(t, failure(t, fresh, `{"format": "numeric", `+both+`}`), "sacct failed")
-	})
 }
 
 func TestSiteWithoutAccounting(t *testing.T) {
@@ -102,20 +90,6 @@ func TestSiteWithoutAccounting(t *testing.T) {
 	for _, dataset := range []string{"history", "timeline"} {
 		assert.Contains(t, failure(t, source, `{"queryType": "`+dataset+`"}`), "there is no history, because the cluster has no accounting")
 	}
-
-	t.Run("slurmctld is down", func(t *testing.T) {
-		must(l.Submit("alice", "held", "true", "-H"))(t)
-		require.Len(t, rows(t, source, `{}`), 1)
-		l.Daemon("slurmctld").Stop()
-
-		f := frame(t, source, `{}`)
-		assert.Equal(t, 1, f.Rows())
-		assert.Regexp(t, `alpha: squeue .* \(the last snapshot is \d+s old\)`, notices(f))
-		assert.Contains(t, failure(t, source, `{"format": "numeric"}`), "squeue")
-		status := rows(t, source, `{"queryType": "scheduler"}`)[0]
-		expect(t, status, object{"up": 0, "threads": nil, "scheduler": "slurm"})
-		assert.Contains(t, status["error"], "sdiag")
-	})
 }
 
 func TestSiteWithPrivateJobs(t *testing.T) {

@@ -106,6 +106,18 @@ func (d *Daemon) Restart() error {
 	return d.await()
 }
 
+// Freeze suspends the daemon and all that it has started: its port stays open, and nothing answers.
+func (d *Daemon) Freeze() { d.signal(syscall.SIGSTOP) }
+
+// Thaw undoes Freeze.
+func (d *Daemon) Thaw() { d.signal(syscall.SIGCONT) }
+
+func (d *Daemon) signal(signal syscall.Signal) {
+	for _, pid := range descendants(d.keeper.Pid) {
+		_ = syscall.Kill(pid, signal) // it may have ended meanwhile
+	}
+}
+
 // Processes returns the command lines of the daemon and all that it has started.
 func (d *Daemon) Processes() []string {
 	var lines []string
