@@ -16,7 +16,7 @@ type Command struct {
 	Unset []string // prefixes of the names of variables to remove first
 	// FailOn, if standard error holds it, fails the command whatever its exit status.
 	FailOn string
-	// Bulky says that it prints a lot, which is cheaper to carry in large pieces.
+	// Bulky says that it prints a lot, which is worth compressing.
 	Bulky bool
 }
 

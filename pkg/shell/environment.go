@@ -57,16 +57,26 @@ func (r *Runner) loginScript() string {
 	return fmt.Sprintf(loginScript, quote(afterProfile), quote(front))
 }
 
-// environment returns the login's variables as "export -p" prints them. They may
-// hold the account's secrets, and go nowhere but back to the login node.
-func (r *Runner) environment(ctx context.Context) (string, error) {
-	r.mu.Lock()
-	kept, fresh := r.exports, time.Since(r.exportedAt) < environmentFor
-	r.mu.Unlock()
-	if fresh {
-		return kept, nil
-	}
+// environment is a login's variables. They may hold the account's secrets, and go
+// nowhere but back to the login node.
+type environment struct {
+	exports string // as "export -p" prints them
+	names   []string
+	read    time.Time
+}
 
+// environment logs in, unless that was done lately. Commands that start together share one login.
+func (r *Runner) environment(ctx context.Context) (*environment, error) {
+	login, err, _ := r.loggingIn.Do("", func() (any, error) {
+		if kept := r.login.Load(); kept != nil && time.Since(kept.read) < environmentFor {
+			return kept, nil
+		}
+		return r.logIn(ctx)
+	})
+	return login.(*environment), err
+}
+
+func (r *Runner) logIn(ctx context.Context) (*environment, error) {
 	var exports []byte
 	err := r.run(ctx, hpc.Command{Args: []string{"the login shell"}}, r.loginScript(), func(out hpc.Output) (err error) {
 		if exports, err = io.ReadAll(io.LimitReader(out, maxEnvironment)); len(exports) == maxEnvironment {
@@ -77,21 +87,16 @@ func (r *Runner) environment(ctx context.Context) (string, error) {
 	exit, exited := errors.AsType[*hpc.ExitError](err)
 	switch {
 	case exited && len(r.Modules) > 0:
-		return "", fmt.Errorf(`"module load %s" failed on %s (%s): correct "Modules"`, strings.Join(r.Modules, " "), exit.Host, exit.Stderr)
+		return nil, fmt.Errorf(`"module load %s" failed on %s (%s): correct "Modules"`, strings.Join(r.Modules, " "), exit.Host, exit.Stderr)
 	case errors.Is(err, errTimeout):
-		return "", hpc.StepLogin.Errorf(`the login on %s was not ready in time: check that the account's login scripts wait for nothing, or raise "timeoutSeconds"`, r.Transport.Host())
+		return nil, hpc.StepLogin.Errorf(`the login on %s was not ready in time: check that the account's login scripts wait for nothing, or raise "timeoutSeconds"`, r.Transport.Host())
 	case err != nil:
-		return "", err
+		return nil, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.exports, r.exportedAt = string(exports), time.Now()
-	return r.exports, nil
-}
-
-// forgetEnvironment is for when the scheduler may have moved, or the next connection may lead elsewhere.
-func (r *Runner) forgetEnvironment() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.exportedAt = time.Time{}
+	login := &environment{exports: string(exports), read: time.Now()}
+	for _, m := range exportPattern.FindAllStringSubmatch(login.exports, -1) {
+		login.names = append(login.names, m[1])
+	}
+	r.login.Store(login)
+	return login, nil
 }

@@ -2,70 +2,106 @@ package shell
 
 import (
 	"bufio"
-	"bytes"
+	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
+	"strconv"
 	"strings"
-	"sync"
-	"unicode"
+	"time"
+
+	"queuescope/pkg/hpc"
 )
 
-// errCutOff says that a stream ended before the marker that was due.
-var errCutOff = errors.New("cut off")
+const bufferSize = 64 << 10
 
-// until reads up to a marker, and consumes it. If the source ends first, that is
-// errCutOff and never io.EOF.
-type until struct {
+// output is a command's standard output. It ends with io.EOF only if the command succeeded.
+type output struct {
+	host   string
+	name   string
+	failOn string
 	source *bufio.Reader
-	marker []byte
+	marker string
+	body   io.Reader
 	err    error
 }
 
-func (u *until) Read(p []byte) (int, error) {
-	if u.err != nil {
-		return 0, u.err
-	}
-	if _, err := u.source.Peek(len(u.marker)); err != nil {
-		u.err = errCutOff
-		return 0, u.err
-	}
-	// Neither Peek nor Discard can fail within what is buffered.
-	window, _ := u.source.Peek(min(u.source.Buffered(), len(p)+len(u.marker)))
-	ready := bytes.Index(window, u.marker)
-	if ready == 0 {
-		_, _ = u.source.Discard(len(u.marker))
-		u.err = io.EOF
-		return 0, u.err
-	}
-	if ready < 0 {
-		ready = len(window) - len(u.marker) + 1 // the rest may be the marker's start
-	}
-	n := copy(p, window[:ready])
-	_, _ = u.source.Discard(n)
-	return n, nil
+func (o *output) until(word string) io.Reader {
+	return &until{source: o.source, marker: []byte(o.marker + " " + word)}
 }
 
-// tail keeps the end of what is written to it, for use in a message.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
+func (o *output) read(noise io.Writer, parse func(hpc.Output) error) (began bool, err error) {
+	if _, err := io.Copy(noise, o.until("begin ")); err != nil {
+		rest, _ := o.source.Peek(o.source.Buffered())
+		_, _ = noise.Write(rest)
+		return false, err
+	}
+	line, err := o.line()
+	if err != nil {
+		return false, err
+	}
+	clock, compressed := strings.CutSuffix(line, "gzip")
+	if compressed {
+		unpacked, err := gzip.NewReader(o.source)
+		if err != nil {
+			return true, errCutOff
+		}
+		unpacked.Multistream(false) // or it would wait for the session's end
+		o.source = bufio.NewReaderSize(unpacked, bufferSize)
+	}
+	now, err := strconv.ParseInt(strings.TrimSpace(clock), 10, 64)
+	if err != nil {
+		now = time.Now().Unix()
+	}
+	o.body = o.until("end ")
+	err = parse(hpc.Output{Reader: o, Now: hpc.Time(now)})
+	if err == nil {
+		_, _ = io.Copy(io.Discard, o)
+	} else {
+		// A failing command may print its complaint where records were expected.
+		_, _ = io.CopyN(io.Discard, o, 1<<20)
+	}
+	if o.err != nil && !errors.Is(o.err, io.EOF) {
+		return true, o.err
+	}
+	return true, err
 }
 
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 600
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, p[max(len(p)-keep, 0):]...)
-	t.kept = t.kept[max(len(t.kept)-keep, 0):]
-	return len(p), nil
+func (o *output) line() (string, error) {
+	line, err := o.source.ReadSlice('\n')
+	if err != nil {
+		return "", errCutOff
+	}
+	return strings.TrimSpace(string(line)), nil
 }
 
-// String returns one line of valid UTF-8: gRPC refuses anything else in an error.
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	words := strings.FieldsFunc(strings.ToValidUTF8(string(t.kept), "?"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	})
-	return strings.Join(words, " ")
+func (o *output) Read(p []byte) (n int, err error) {
+	if o.err != nil {
+		return 0, o.err
+	}
+	n, o.err = o.body.Read(p)
+	if errors.Is(o.err, io.EOF) {
+		o.err = o.outcome()
+	}
+	return n, o.err
+}
+
+// outcome reads the exit status and standard error, and is io.EOF on success.
+func (o *output) outcome() error {
+	status, err := o.line()
+	if err != nil {
+		return err
+	}
+	var stderr tail
+	if _, err := io.Copy(&stderr, o.until("done")); err != nil {
+		return err
+	}
+	host, said := o.host, stderr.String()
+	switch {
+	case status == "0" && (o.failOn == "" || !strings.Contains(said, o.failOn)):
+		return io.EOF
+	case status == "127" && strings.Contains(said, "not found"):
+		return fmt.Errorf(`%s %w on %s: name its module in "Modules", or its folder in "Path"`, o.name, hpc.ErrNotFound, host)
+	}
+	return &hpc.ExitError{Command: o.name, Host: host, Status: status, Stderr: said}
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,41 +16,46 @@ import (
 // the time is up. SSH's own signal request is not enough: sshd ignores it for
 // root, for forced commands and before 7.9, and it cannot cross a dead link.
 //
-// Standard error follows the exit status, so that one stream tells all.
+// The end of standard error follows the exit status, so that one stream tells all.
+// Whatever comes after the first line may be compressed.
 const frame = `{
-exec 3<&0 </dev/null 4>&1
-{ timeout %[1]d cat; [ $? = 127 ] && cat; kill -s KILL -- -$$; } <&3 >/dev/null 2>&1 4>&- &
+exec 3<&0 </dev/null
+{ timeout %[1]d cat; [ $? = 127 ] && cat; kill -s KILL -- -$$; } <&3 >/dev/null 2>&1 &
 exec 3<&-
-printf '\n%[2]s begin %%s\n' "$(date +%%s)"
-said=$({
+body() {
+{ (
 %[3]s
-} 2>&1 >&4 4>&-)
-printf '\n%[2]s end %%s\n%%s\n%[2]s done\n' $? "$said"
+) 2>&1 >&4 4>&-; printf '\n%[2]s end %%s\n' $? >&4; } | tail -c %[5]d
+printf '\n%[2]s done\n'
+} 4>&1
+if %[4]t && gzip -1 >/dev/null 2>&1; then
+printf '\n%[2]s begin %%s gzip\n' "$(date +%%s)"; body | gzip -1
+else
+printf '\n%[2]s begin %%s\n' "$(date +%%s)"; body
+fi
 exit
 }
 `
 
 // framed returns the text for /bin/sh that runs body between markers.
-func framed(body, marker string, limit time.Duration) string {
-	return fmt.Sprintf(frame, int(limit.Seconds())+2, marker, body)
+func framed(body, marker string, limit time.Duration, compress bool) string {
+	return fmt.Sprintf(frame, int(limit.Seconds())+2, marker, body, compress, tailLength)
 }
 
-// commandScript runs a command in an environment that "export -p" has printed.
-func commandScript(command hpc.Command, environment string) string {
+// commandScript runs a command in a login's environment.
+func commandScript(command hpc.Command, login *environment) string {
 	var b strings.Builder
 	// With "command", a variable that is read-only does not end the shell.
-	fmt.Fprintf(&b, "command eval %s 2>/dev/null\n", quote(environment))
+	fmt.Fprintf(&b, "command eval %s 2>/dev/null\n", quote(login.exports))
 	b.WriteString("unset queuescope")
-	for _, m := range exportPattern.FindAllStringSubmatch(environment, -1) {
-		for _, prefix := range command.Unset {
-			if strings.HasPrefix(m[1], prefix) {
-				b.WriteString(" " + m[1])
-			}
+	for _, name := range login.names {
+		if slices.ContainsFunc(command.Unset, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			b.WriteString(" " + name)
 		}
 	}
 	fmt.Fprintf(&b, "\nexport LC_ALL=C %s\n", quote(command.Env...))
 	if command.Bulky {
-		// Otherwise every 4 kB wake sshd and cost a packet.
+		// Otherwise every 4 kB wake the next process.
 		fmt.Fprintf(&b, "command -v %s >/dev/null && command -v stdbuf >/dev/null && exec stdbuf -o64K %s\n", quote(command.Args[0]), quote(command.Args...))
 	}
 	b.WriteString("exec " + quote(command.Args...))

@@ -2,9 +2,13 @@ package shell
 
 import (
 	"bufio"
+	"bytes"
+	"context"
+	"errors"
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -82,4 +86,62 @@ func TestFailures(t *testing.T) {
 
 	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo warning >&2"}, FailOn: "x: error:"})
 	assert.NoError(t, err)
+}
+
+func TestCommandsThatStartTogetherShareALogin(t *testing.T) {
+	r := newRunner(t, `echo login >>"$HOME/logins"`)
+	var wg sync.WaitGroup
+	for range 5 {
+		wg.Go(func() {
+			got, err := run(t, r, hpc.Command{Args: []string{"sh", "-c", `cat "$HOME/logins"`}})
+			assert.NoError(t, err)
+			assert.Equal(t, "login\n", got)
+		})
+	}
+	wg.Wait()
+}
+
+// wire counts the bytes that a transport carries back.
+type wire struct {
+	local.Transport
+	carried bytes.Buffer
+}
+
+func (w *wire) Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
+	stream, err := w.Transport.Open(ctx, script, stderr)
+	w.carried.Reset()
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.TeeReader(stream, &w.carried), stream}, err
+}
+
+func TestBulkyOutputIsCompressedWhereGzipWorks(t *testing.T) {
+	want := strings.Repeat("a row\n", 100_000)
+	for name, c := range map[string]struct {
+		gzip     string
+		from, to int
+	}{
+		"the real one": {`exec /bin/gzip "$@"`, 0, len(want) / 10},
+		"a broken one": {"exit 127", len(want), 2 * len(want)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, w, bin := newRunner(t, ""), &wire{}, t.TempDir()
+			r.Transport = w
+			require.NoError(t, os.WriteFile(bin+"/gzip", []byte("#!/bin/sh\n"+c.gzip), 0o700))
+			t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+
+			got, err := run(t, r, hpc.Command{Args: []string{"sh", "-c", "yes a row | head -n 100000"}, Bulky: true})
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+			assert.Greater(t, w.carried.Len(), c.from)
+			assert.Less(t, w.carried.Len(), c.to)
+
+			_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo a row; yes no | head -n 100000 >&2; echo last >&2; exit 3"}, Bulky: true})
+			exit, _ := errors.AsType[*hpc.ExitError](err)
+			require.NotNil(t, exit)
+			assert.Equal(t, "3", exit.Status)
+			assert.True(t, strings.HasSuffix(exit.Stderr, "no no last"), exit.Stderr)
+		})
+	}
 }

@@ -11,7 +11,9 @@ import (
 // Nodes implements hpc.Scheduler. It asks scontrol, because sinfo repeats a node
 // for each partition, leaves out those in none, and takes five times as long.
 func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
-	return list(ctx, s.runner, command("scontrol", "--all", "--details", "--oneliner", "show", "node"), parseNodes)
+	cmd := command("scontrol", "--all", "--details", "--oneliner", "show", "node")
+	cmd.Bulky = true
+	return list(ctx, s.runner, cmd, parseNodes)
 }
 
 func parseNodes(out hpc.Output) ([]hpc.Node, error) {
