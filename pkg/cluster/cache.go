@@ -2,9 +2,10 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
+
+	"queuescope/pkg/hpc"
 )
 
 const (
@@ -126,12 +127,7 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 }
 
 func guarded[V any](p *policy, fetch func(context.Context) (V, error)) (value V, err error) {
-	// A panic outside a request's own goroutine would end the whole plugin.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a bug in Queuescope, please report it: %v", cause)
-		}
-	}()
+	defer hpc.Recover(&err)
 	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
 	defer cancel()
 	return fetch(ctx)

@@ -26,12 +26,18 @@ type Past struct {
 	Origin
 	// Since, if set, is the time before which runs are missing.
 	Since hpc.Time
+
+	queue     []hpc.Job
+	selection hpc.Selection
 }
+
+// Size is the most runs and bundles that there can be.
+func (p *Past) Size() int { return len(p.Runs) + len(p.Bundles) + len(p.queue) }
 
 var errNoHistory = errors.New(`there is no history, because the cluster has no accounting: have the scheduler keep ended jobs, or set "elasticsearch"`)
 
-// Past returns runs that have ended. If the selection is Alive, it has the jobs
-// in the queue too.
+// Past returns runs that have ended. If the selection is Alive, its AllRuns has the
+// jobs in the queue too.
 func (c *Cluster) Past(ctx context.Context, request PastRequest) (Past, error) {
 	ctx, cancel := c.bound(ctx)
 	defer cancel()
@@ -53,7 +59,7 @@ func (c *Cluster) Past(ctx context.Context, request PastRequest) (Past, error) {
 		return Past{}, err
 	}
 	past.Add(queue.Origin)
-	past.Runs = append(past.Runs, notAmong(past.Runs, queue.Records, &request.Selection)...)
+	past.queue, past.selection = queue.Records, request.Selection
 	return past, nil
 }
 
@@ -68,17 +74,18 @@ func settled(queue Answer[hpc.Job]) hpc.Time {
 	return moment
 }
 
-// notAmong returns what the queue adds to runs.
-func notAmong(runs []*hpc.Job, queue []hpc.Job, selection *hpc.Selection) []*hpc.Job {
-	added := make([]*hpc.Job, 0, len(queue))
-	place := make(map[hpc.JobRef]int, len(queue))
-	for i := range queue {
-		if selection.Takes(&queue[i]) {
-			place[queue[i].Ref], added = len(added), append(added, &queue[i])
+// AllRuns returns a new list of Runs, and of what the queue adds to them.
+func (p *Past) AllRuns() []*hpc.Job {
+	all := append(make([]*hpc.Job, 0, len(p.Runs)+len(p.queue)), p.Runs...)
+	added := all[len(all):cap(all)]
+	for i := range p.queue {
+		if p.selection.Takes(&p.queue[i]) {
+			added[i] = &p.queue[i]
 		}
 	}
-	for _, run := range runs {
-		i, queued := place[run.Ref]
+	find := searcher(p.queue)
+	for _, run := range p.Runs {
+		i, queued := find(run.Ref)
 		if !queued || added[i] == nil || run.Submit < added[i].Submit {
 			continue
 		}
@@ -90,7 +97,7 @@ func notAmong(runs []*hpc.Job, queue []hpc.Job, selection *hpc.Selection) []*hpc
 			added[i] = &job
 		}
 	}
-	return slices.DeleteFunc(added, func(job *hpc.Job) bool { return job == nil })
+	return slices.DeleteFunc(all[:cap(all)], func(job *hpc.Job) bool { return job == nil })
 }
 
 // endedRuns picks the source: the index, unless only the scheduler has what is asked for.

@@ -14,8 +14,7 @@ const ownJobsNote = "this account may see only its own jobs, so totals leave out
 // Jobs returns the jobs that have not ended, in the order of their ids.
 func (c *Cluster) Jobs(ctx context.Context) (Answer[hpc.Job], error) {
 	answer, err := c.wholeQueue(ctx)
-	jobs := answer.Records
-	answer.Records = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Ended() })]
+	answer.Records = answer.Records[:firstEnded(answer.Records)]
 	return answer, err
 }
 
@@ -41,7 +40,7 @@ func (c *Cluster) visibilityNotes() []string {
 	return nil
 }
 
-// arrange moves ended jobs to the end, and sorts the others by id.
+// arrange moves ended jobs to the end, and sorts them and the others by id.
 func arrange(jobs []hpc.Job) {
 	var ended []hpc.Job
 	active := 0
@@ -56,7 +55,25 @@ func arrange(jobs []hpc.Job) {
 		active++
 	}
 	copy(jobs[active:], ended)
-	sort.Slice(jobs[:active], func(a, b int) bool { return jobs[a].Ref.Compare(jobs[b].Ref) < 0 })
+	for _, half := range [][]hpc.Job{jobs[:active], jobs[active:]} {
+		sort.Slice(half, func(a, b int) bool { return half[a].Ref.Compare(half[b].Ref) < 0 })
+	}
+}
+
+func firstEnded(arranged []hpc.Job) int {
+	return sort.Search(len(arranged), func(i int) bool { return arranged[i].Ended() })
+}
+
+// searcher returns a way to find the index of a job.
+func searcher(arranged []hpc.Job) func(hpc.JobRef) (int, bool) {
+	active := firstEnded(arranged)
+	return func(ref hpc.JobRef) (int, bool) {
+		if i, found := sort.Find(active, func(i int) int { return ref.Compare(arranged[i].Ref) }); found {
+			return i, true
+		}
+		i, found := sort.Find(len(arranged)-active, func(i int) int { return ref.Compare(arranged[active+i].Ref) })
+		return active + i, found
+	}
 }
 
 // rank numbers each partition's eligible jobs by priority, and then by id, in whose

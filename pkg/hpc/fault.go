@@ -47,3 +47,11 @@ func FailedStep(err error) Step {
 	}
 	return StepScheduler
 }
+
+// Recover, when deferred, turns a panic into an error. Outside a request's own
+// goroutine, one would end the whole program.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a bug in Queuescope, please report it: %v", cause)
+	}
+}

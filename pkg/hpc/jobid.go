@@ -49,5 +49,8 @@ func ParseJobRef(id string) (JobRef, error) {
 
 // Compare orders jobs by number, then by index.
 func (r JobRef) Compare(other JobRef) int {
-	return cmp.Or(cmp.Compare(r.Number, other.Number), cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Index, other.Index))
+	if r.Number != other.Number {
+		return cmp.Compare(r.Number, other.Number)
+	}
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Index, other.Index))
 }

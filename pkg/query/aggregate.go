@@ -73,9 +73,9 @@ func percentile(fraction float64) func([]float64, float64) float64 {
 }
 
 // apply skips nulls. Rows that are all null give null; only no rows at all sum to 0.
-func (a aggregate) apply(c *column, rows []row) hpc.Number {
-	values, count := make([]float64, 0, len(rows)), 0.0
-	for _, r := range rows {
+func (a aggregate) apply(c *column, rows rows) hpc.Number {
+	values, count := make([]float64, 0, rows.count()), 0.0
+	for r := range rows.all {
 		n := c.number(r)
 		if r.bundle != nil && a.needs == theTotal {
 			n = r.bundle.Totals[c.name].Or(hpc.Num(n.Float() * r.bundle.Count))
@@ -87,24 +87,24 @@ func (a aggregate) apply(c *column, rows []row) hpc.Number {
 	switch {
 	case len(values) > 0:
 		return hpc.Num(a.reduce(values, count))
-	case len(rows) == 0 && a.name == "sum":
+	case rows.count() == 0 && a.name == "sum":
 		return hpc.Num(0)
 	}
 	return hpc.Number{}
 }
 
-func countRows(rows []row) hpc.Number {
+func countRows(rows rows) hpc.Number {
 	total := 0.0
-	for _, r := range rows {
+	for r := range rows.all {
 		total += r.count()
 	}
 	return hpc.Num(total)
 }
 
-func countDistinct(c *column, rows []row) hpc.Number {
+func countDistinct(c *column, rows rows) hpc.Number {
 	seen := map[cell]bool{}
 	var cells []cell
-	for _, r := range rows {
+	for r := range rows.all {
 		cells = c.cells(cells[:0], r)
 		for _, value := range cells {
 			seen[value] = true

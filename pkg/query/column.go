@@ -1,9 +1,6 @@
 package query
 
-import (
-	"queuescope/pkg/cluster"
-	"queuescope/pkg/hpc"
-)
+import "queuescope/pkg/hpc"
 
 // kind is the type of a column's values.
 type kind string
@@ -55,23 +52,6 @@ type heading struct {
 	name, help string
 	kind       kind
 	unit       unit
-}
-
-// row is a record, and the cluster that it comes from.
-type row struct {
-	cluster *cluster.Cluster
-	record  any
-	bundle  *hpc.Bundle // if the record stands for several runs
-}
-
-func (r row) job() *hpc.Job { return r.record.(*hpc.Job) }
-
-// count returns how many records the row stands for.
-func (r row) count() float64 {
-	if r.bundle != nil {
-		return r.bundle.Count
-	}
-	return 1
 }
 
 // column is an entry in the catalogue. Frames, filters, the editor's menus, the

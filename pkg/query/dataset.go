@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"queuescope/pkg/cluster"
-	"queuescope/pkg/hpc"
 	"queuescope/pkg/settings"
 )
 
@@ -32,13 +31,6 @@ type dataset struct {
 	load     func(ctx context.Context, c *cluster.Cluster, p *plan) (part, error)
 }
 
-// part is one cluster's share of an answer.
-type part struct {
-	rows   []row
-	origin cluster.Origin
-	since  hpc.Time // if set, the time before which rows are missing
-}
-
 func catalogue[T any](columns []columnOf[T]) []*column {
 	all := []*column{hpcColumn}
 	for _, c := range columns {
@@ -54,11 +46,9 @@ func define[T any](
 	d.columns = catalogue(columns)
 	d.load = func(ctx context.Context, c *cluster.Cluster, p *plan) (part, error) {
 		answer, err := load(ctx, c, p)
-		rows := make([]row, len(answer.Records))
-		for i := range rows {
-			rows[i] = row{cluster: c, record: &answer.Records[i]}
-		}
-		return part{rows: rows, origin: answer.Origin}, err
+		return part{size: len(answer.Records), origin: answer.Origin, rows: func() source {
+			return sourceOf(answer.Records, func(record *T) row { return row{cluster: c, record: record} })
+		}}, err
 	}
 	return &d
 }

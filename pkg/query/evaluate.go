@@ -48,10 +48,16 @@ type table struct {
 	order   []int // the rows' indexes, sorted; of a table, only as many as its limit keeps
 }
 
-func (p *plan) evaluate(rows []row) (*table, error) {
+func (p *plan) passes(r row) bool {
 	for _, f := range p.filters {
-		rows = slices.DeleteFunc(rows, func(r row) bool { return !f.test(r) && (!r.isNode() || describesNodes(f.column)) })
+		if !f.test(r) && (!r.isNode() || describesNodes(f.column)) {
+			return false
+		}
 	}
+	return true
+}
+
+func (p *plan) evaluate(rows rows) (*table, error) {
 	t := &table{name: p.dataset.name}
 	var (
 		fieldOf func(metric) field
@@ -61,8 +67,8 @@ func (p *plan) evaluate(rows []row) (*table, error) {
 		groups := groupRows(rows, p.groupBy)
 		length, fieldOf = len(groups), func(m metric) field { return p.groupField(groups, m) }
 	} else {
-		length, fieldOf = len(rows), func(m metric) field {
-			return field{heading: m.heading, at: func(i int) cell { return m.column.cell(rows[i]) }}
+		length, fieldOf = rows.count(), func(m metric) field {
+			return field{heading: m.heading, at: func(i int) cell { return m.column.cell(rows.at(i)) }}
 		}
 	}
 
@@ -105,14 +111,13 @@ func (p *plan) rowsKept(length int) int {
 	return length
 }
 
-func (p *plan) keys(rows []row) []*column {
+func (p *plan) keys(rows rows) []*column {
 	if p.grouped {
 		return p.groupBy
 	}
 	keys := []*column{hpcColumn}
 	for _, c := range p.dataset.columns {
-		isSet := func(r row) bool { return c.cell(r) != cell{} }
-		if slices.Contains(p.dataset.key, c.name) || (c.name == p.dataset.subkey && slices.ContainsFunc(rows, isSet)) {
+		if slices.Contains(p.dataset.key, c.name) || (c.name == p.dataset.subkey && countDistinct(c, rows).Float() > 0) {
 			keys = append(keys, c)
 		}
 	}

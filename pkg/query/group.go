@@ -7,8 +7,8 @@ import (
 )
 
 type group struct {
-	key  []cell
-	rows []row
+	key []cell
+	rows
 }
 
 // branch leads to the groups whose keys start alike, one column further at each level.
@@ -37,7 +37,7 @@ func descend[K comparable](branches *map[K]*branch, key K) *branch {
 	return next
 }
 
-// grouping notes where each row belongs, so that the rows are then copied only once.
+// grouping notes where each row belongs, so that their places are then copied only once.
 type grouping struct {
 	by      []*column
 	key     []cell
@@ -48,42 +48,42 @@ type grouping struct {
 	members []member
 }
 
-type member struct{ row, group int32 }
+type member struct{ place, group int32 }
 
 // place puts a row into one group for each combination of the names in its lists.
-func (g *grouping) place(r row, index int, b *branch, depth int) {
+func (g *grouping) place(r row, place int32, b *branch, depth int) {
 	if depth == len(g.by) {
 		if b.group == 0 {
 			g.groups, g.sizes = append(g.groups, group{key: slices.Clone(g.key)}), append(g.sizes, 0)
 			b.group = len(g.groups)
 		}
 		g.sizes[b.group-1]++
-		g.members = append(g.members, member{int32(index), int32(b.group - 1)})
+		g.members = append(g.members, member{place, int32(b.group - 1)})
 		return
 	}
 	g.choices[depth] = g.by[depth].cells(g.choices[depth][:0], r)
 	for _, value := range g.choices[depth] {
 		g.key[depth] = value
-		g.place(r, index, b.follow(value), depth+1)
+		g.place(r, place, b.follow(value), depth+1)
 	}
 }
 
 // groupRows gives one group if there is nothing to group by, even of no rows.
-func groupRows(rows []row, by []*column) []group {
+func groupRows(rows rows, by []*column) []group {
 	if len(by) == 0 {
 		return []group{{rows: rows}}
 	}
-	g := grouping{by: by, key: make([]cell, len(by)), choices: make([][]cell, len(by)), members: make([]member, 0, len(rows))}
+	g := grouping{by: by, key: make([]cell, len(by)), choices: make([][]cell, len(by)), members: make([]member, 0, rows.count())}
 	root := &branch{}
-	for i, r := range rows {
-		g.place(r, i, root, 0)
+	for i, place := range rows.places {
+		g.place(rows.at(i), place, root, 0)
 	}
-	room := make([]row, len(g.members))
+	room := make([]int32, len(g.members))
 	for i, size := range g.sizes {
-		g.groups[i].rows, room = room[:0:size], room[size:]
+		g.groups[i].source, g.groups[i].places, room = rows.source, room[:0:size], room[size:]
 	}
 	for _, m := range g.members {
-		g.groups[m.group].rows = append(g.groups[m.group].rows, rows[m.row])
+		g.groups[m.group].places = append(g.groups[m.group].places, m.place)
 	}
 	return g.groups
 }

@@ -54,19 +54,19 @@ func (p *plan) pastRequest(c *cluster.Cluster) cluster.PastRequest {
 
 func loadPast(ctx context.Context, c *cluster.Cluster, p *plan, request cluster.PastRequest) (part, error) {
 	past, err := c.Past(ctx, request)
-	rows := make([]row, 0, len(past.Runs)+len(past.Bundles))
-	for _, run := range past.Runs {
-		if p.ids == nil || run.IsAmong(p.ids.set) {
-			rows = append(rows, row{cluster: c, record: run})
+	return part{size: past.Size(), origin: past.Origin, since: past.Since, rows: func() source {
+		runs := past.AllRuns()
+		if p.ids != nil {
+			runs = slices.DeleteFunc(runs, func(run *hpc.Job) bool { return !run.IsAmong(p.ids.set) })
 		}
-	}
-	if !p.grouped {
-		slices.SortFunc(rows, func(a, b row) int { return newestFirst(a.job(), b.job()) })
-	}
-	for i := range past.Bundles {
-		rows = append(rows, row{cluster: c, record: &past.Bundles[i].Job, bundle: &past.Bundles[i]})
-	}
-	return part{rows: rows, origin: past.Origin, since: past.Since}, err
+		if !p.grouped {
+			slices.SortFunc(runs, newestFirst)
+		}
+		return concat(
+			sourceOf(runs, func(run **hpc.Job) row { return row{cluster: c, record: *run} }),
+			sourceOf(past.Bundles, func(b *hpc.Bundle) row { return row{cluster: c, record: &b.Job, bundle: b} }),
+		)
+	}}, err
 }
 
 func newestFirst(a, b *hpc.Job) int {
@@ -80,17 +80,18 @@ func newestFirst(a, b *hpc.Job) int {
 }
 
 // byStep turns an aggregate into a course over the steps in which the runs had an event.
-func byStep(reduce func([]row) hpc.Number, when func(*hpc.Job) hpc.Time) course {
-	return func(rows []row, s *steps) []hpc.Number {
-		within := make([][]row, s.count())
-		for _, r := range rows {
-			if i := s.index(float64(when(r.job()))); i >= 0 && i < len(within) {
-				within[i] = append(within[i], r)
+func byStep(reduce func(rows) hpc.Number, when func(*hpc.Job) hpc.Time) course {
+	return func(rows rows, s *steps) []hpc.Number {
+		within := make([][]int32, s.count())
+		for index, place := range rows.places {
+			if i := s.index(float64(when(rows.at(index).job()))); i >= 0 && i < len(within) {
+				within[i] = append(within[i], place)
 			}
 		}
 		values := make([]hpc.Number, len(within))
 		for i := range values {
-			values[i] = reduce(within[i])
+			rows.places = within[i]
+			values[i] = reduce(rows)
 		}
 		return values
 	}

@@ -40,10 +40,10 @@ func parseJobIDs(entries []string) (*jobIDs, error) {
 }
 
 // unknown returns a note on the ids that select none of rows, or "".
-func (ids *jobIDs) unknown(rows []row) string {
+func (ids *jobIDs) unknown(rows source) string {
 	seen := map[hpc.JobRef]bool{}
-	for _, r := range rows {
-		for _, ref := range r.job().Refs() {
+	for place := range rows.length {
+		for _, ref := range rows.at(place).job().Refs() {
 			seen[ref] = true
 		}
 	}

@@ -28,9 +28,19 @@ func loadJobs(ctx context.Context, c *cluster.Cluster, p *plan) (answer cluster.
 		return answer, err
 	}
 	// Usage is asked only of the jobs that the other filters keep.
-	return c.WithUsage(ctx, answer, func(job *hpc.Job) bool {
+	wanted := func(job *hpc.Job) bool {
 		return !slices.ContainsFunc(p.filters, func(f filter) bool { return !f.column.usage && !f.test(row{cluster: c, record: job}) })
-	})
+	}
+	if p.ids == nil && len(p.filters) > 0 { // the others need not be copied
+		queue := answer.Records
+		answer.Records = nil
+		for i := range queue {
+			if wanted(&queue[i]) {
+				answer.Records = append(answer.Records, queue[i])
+			}
+		}
+	}
+	return c.WithUsage(ctx, answer, wanted)
 }
 
 var jobColumns = []columnOf[hpc.Job]{

@@ -11,7 +11,7 @@ import (
 )
 
 // course gives a group's value in each step.
-type course func(rows []row, s *steps) []hpc.Number
+type course func(rows rows, s *steps) []hpc.Number
 
 // measure is a metric of a dataset whose answers are always over time.
 type measure struct {
@@ -45,7 +45,7 @@ func (p *plan) parseMeasure(term string) (metric, error) {
 }
 
 func divideCourses(a, b course) course {
-	return func(rows []row, s *steps) []hpc.Number {
+	return func(rows rows, s *steps) []hpc.Number {
 		values := a(rows, s)
 		for i, divisor := range b(rows, s) {
 			values[i] = hpc.Num(values[i].Float() / divisor.Float())

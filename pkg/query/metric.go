@@ -14,7 +14,7 @@ import (
 type metric struct {
 	heading
 	column *column
-	reduce func([]row) hpc.Number
+	reduce func(rows) hpc.Number
 	course course
 }
 
@@ -71,7 +71,7 @@ func (p *plan) parseTerm(term string) (metric, error) {
 	m.name = term
 	if function == distinct {
 		m.kind, m.unit, p.exact[c.name] = numberKind, plain, true
-		m.reduce = func(rows []row) hpc.Number { return countDistinct(c, rows) }
+		m.reduce = func(rows rows) hpc.Number { return countDistinct(c, rows) }
 		return m, nil
 	}
 	a := aggregates[slices.IndexFunc(aggregates, func(a aggregate) bool { return a.name == function })]
@@ -83,7 +83,7 @@ func (p *plan) parseTerm(term string) (metric, error) {
 	case eachRecord:
 		p.needsRuns = true
 	}
-	m.reduce = func(rows []row) hpc.Number { return a.apply(c, rows) }
+	m.reduce = func(rows rows) hpc.Number { return a.apply(c, rows) }
 	return m, nil
 }
 
@@ -99,7 +99,7 @@ func divide(a, b metric) (metric, error) {
 	case a.course != nil:
 		m.course = divideCourses(a.course, b.course)
 	case a.reduce != nil && b.reduce != nil:
-		m.reduce = func(rows []row) hpc.Number { return hpc.Num(a.reduce(rows).Float() / b.reduce(rows).Float()) }
+		m.reduce = func(rows rows) hpc.Number { return hpc.Num(a.reduce(rows).Float() / b.reduce(rows).Float()) }
 	case a.column != nil && b.column != nil:
 		m.column = &column{heading: m.heading, number: func(r row) hpc.Number {
 			return hpc.Num(a.column.number(r).Float() / b.column.number(r).Float())

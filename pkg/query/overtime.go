@@ -39,7 +39,7 @@ func (p *plan) courseField(groups []group, m metric) field {
 // sinceOf returns the time before which some of a group's runs may be missing.
 func (p *plan) sinceOf(g group) (since hpc.Time) {
 	if slices.Contains(p.groupBy, hpcColumn) {
-		return p.since[g.rows[0].cluster]
+		return p.since[g.rows.at(0).cluster]
 	}
 	for _, t := range p.since {
 		since = max(since, t)

@@ -48,10 +48,10 @@ func loadProfile(ctx context.Context, c *cluster.Cluster, p *plan) (cluster.Answ
 }
 
 func sampled(quantity hpc.Quantity, u unit, help string, combine func([]*hpc.Trace, hpc.Quantity, *steps) []hpc.Number) *measure {
-	return &measure{heading: heading{string(quantity), help, numberKind, u}, course: func(rows []row, s *steps) []hpc.Number {
-		traces := make([]*hpc.Trace, len(rows))
-		for i, r := range rows {
-			traces[i] = r.record.(*hpc.Trace)
+	return &measure{heading: heading{string(quantity), help, numberKind, u}, course: func(rows rows, s *steps) []hpc.Number {
+		var traces []*hpc.Trace
+		for r := range rows.all {
+			traces = append(traces, r.record.(*hpc.Trace))
 		}
 		return combine(traces, quantity, s)
 	}}

@@ -6,13 +6,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"golang.org/x/sync/semaphore"
 
 	"queuescope/pkg/cluster"
 )
+
+// rowsAtOnce bounds the rows that all queries together work on. Hundreds of panels
+// may wait for one listing, and would otherwise all take their memory when it comes.
+const rowsAtOnce = 400_000
+
+var turns = semaphore.NewWeighted(rowsAtOnce)
 
 // Run answers a query from those of clusters that it names. The error is an
 // InvalidError if the query is at fault, and then nothing has run.
@@ -26,11 +32,28 @@ func Run(ctx context.Context, q Query, clusters []*cluster.Cluster) (data.Frames
 	}
 	report := &report{taken: time.Now()}
 	report.inform(p.notes...)
-	rows, err := p.gather(ctx, clusters, report)
+	parts, whole, err := p.gather(ctx, clusters, report)
 	if err != nil {
 		return nil, err
 	}
-	t, err := p.evaluate(rows)
+
+	size := 0
+	for _, part := range parts {
+		size = min(size+part.size, rowsAtOnce)
+	}
+	if err := turns.Acquire(ctx, int64(size)); err != nil {
+		return nil, err
+	}
+	defer turns.Release(int64(size))
+	sources := make([]source, len(parts))
+	for i, part := range parts {
+		sources[i] = part.rows()
+	}
+	found := concat(sources...)
+	if p.ids != nil && whole && !p.dataset.ofPast {
+		report.inform(p.ids.unknown(found))
+	}
+	t, err := p.evaluate(found.where(p.passes))
 	if err != nil {
 		return nil, err
 	}
@@ -84,58 +107,4 @@ func choose(clusters []*cluster.Cluster, names []string) ([]*cluster.Cluster, er
 		chosen[i] = clusters[at]
 	}
 	return chosen, nil
-}
-
-// gather asks the clusters side by side, and decides what a failure means.
-func (p *plan) gather(ctx context.Context, clusters []*cluster.Cluster, report *report) ([]row, error) {
-	if (p.ids != nil && len(p.ids.refs) == 0) || (p.steps != nil && p.steps.count() == 0) {
-		return nil, nil
-	}
-	parts := make([]struct {
-		part
-		err error
-	}, len(clusters))
-	var wg sync.WaitGroup
-	for i, c := range clusters {
-		wg.Go(func() { parts[i].part, parts[i].err = p.dataset.load(ctx, c, p) })
-	}
-	wg.Wait()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-
-	var (
-		rows     []row
-		failures []error
-		whole    = true
-	)
-	for i, part := range parts {
-		name := clusters[i].Name
-		whole = whole && part.err == nil && part.origin.Flaw == nil
-		if part.err == nil && p.format == formatNumeric {
-			part.err = part.origin.Flaw // a rule must never act on stale data
-		}
-		if part.err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", name, part.err))
-			continue
-		}
-		report.add(name, part.origin)
-		p.since[clusters[i]] = part.since
-		if rows == nil {
-			rows = part.rows
-		} else {
-			rows = append(rows, part.rows...)
-		}
-	}
-	partialTotal := p.format == formatNumeric && p.grouped && !slices.Contains(p.groupBy, hpcColumn)
-	if len(failures) == len(parts) || (len(failures) > 0 && partialTotal) {
-		return nil, errors.Join(failures...)
-	}
-	for _, failure := range failures {
-		report.warn(failure.Error() + " (its rows are left out)")
-	}
-	if p.ids != nil && whole && !p.dataset.ofPast {
-		report.inform(p.ids.unknown(rows))
-	}
-	return rows, nil
 }

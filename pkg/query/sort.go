@@ -14,37 +14,50 @@ type sortField struct {
 // sortRows returns the indexes of the first kept of length rows. Nulls come last in
 // either direction, and equal rows keep their places.
 func sortRows(length int, by []sortField, kept int) []int {
-	if len(by) == 0 {
-		length = kept
+	type entry struct {
+		index int
+		cells []cell
 	}
-	values := make([][]cell, len(by))
-	for k, key := range by {
-		values[k] = make([]cell, length)
-		for i := range length {
-			values[k][i] = key.at(i)
-		}
-	}
-	compare := func(i, j int) int {
+	compare := func(a, b entry) int {
 		for k := range by {
-			if c := compareCells(values[k][i], values[k][j], by[k].descending); c != 0 {
+			if c := compareCells(a.cells[k], b.cells[k], by[k].descending); c != 0 {
 				return c
 			}
 		}
-		return i - j
+		return a.index - b.index
 	}
-	// Most rows of a long list lose against the last that is kept, and need no sorting.
-	order, cut := make([]int, 0, min(2*kept, length)), false
+	read := func(index int, into []cell) entry {
+		into = into[:0]
+		for _, key := range by {
+			into = append(into, key.at(index))
+		}
+		return entry{index, into}
+	}
+	if len(by) == 0 {
+		length = kept
+	}
+	// Most rows of a long list lose against the last that is kept, and need no
+	// sorting. For that, one that is in order already is read from its better end.
+	backwards := length > 2*kept && compare(read(length-1, nil), read(0, nil)) < 0
+	best, filled, cut := make([]entry, min(2*kept, length)), 0, false
 	for i := range length {
-		if cut && compare(i, order[kept-1]) > 0 {
+		if backwards {
+			i = length - 1 - i
+		}
+		if best[filled] = read(i, best[filled].cells); cut && compare(best[filled], best[kept-1]) > 0 {
 			continue
 		}
-		if order = append(order, i); len(order) == 2*kept {
-			slices.SortFunc(order, compare)
-			order, cut = order[:kept], true
+		if filled++; filled == 2*kept {
+			slices.SortFunc(best, compare)
+			filled, cut = kept, true
 		}
 	}
-	slices.SortFunc(order, compare)
-	return order[:kept]
+	slices.SortFunc(best[:filled], compare)
+	order := make([]int, kept)
+	for i := range order {
+		order[i] = best[i].index
+	}
+	return order
 }
 
 func compareCells(a, b cell, descending bool) int {

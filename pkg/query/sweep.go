@@ -82,9 +82,9 @@ func (n *integral) areas() []float64 {
 // sweep returns, for each step, the sum of the runs' weights times the seconds that
 // they spent in a phase. It visits each run and each step once. A step is null if
 // a run in it has no known weight, since the rest would pass for the whole.
-func sweep(rows []row, s *steps, in phase, weight func(row) hpc.Number) []hpc.Number {
+func sweep(rows rows, s *steps, in phase, weight func(row) hpc.Number) []hpc.Number {
 	known, unknown := newIntegral(s), newIntegral(s)
-	for _, r := range rows {
+	for r := range rows.all {
 		enter, leave, entered, left := r.changes(in)
 		into, by := unknown, r.count()
 		if w := weight(r); w.Known() {

@@ -48,7 +48,7 @@ func weightOf(name string) func(row) hpc.Number {
 }
 
 func level(name string, u unit, help string, in phase, weight string) *measure {
-	return &measure{heading: heading{name, help, numberKind, u}, needs: weight, waiting: in == waiting, course: func(rows []row, s *steps) []hpc.Number {
+	return &measure{heading: heading{name, help, numberKind, u}, needs: weight, waiting: in == waiting, course: func(rows rows, s *steps) []hpc.Number {
 		values := sweep(rows, s, in, weightOf(weight))
 		for i := range values {
 			values[i] = hpc.Num(values[i].Float() / s.length(i))
@@ -58,7 +58,7 @@ func level(name string, u unit, help string, in phase, weight string) *measure {
 }
 
 func hoursOf(name, help, weight string) *measure {
-	return &measure{heading: heading{name, help, numberKind, hours}, needs: weight, course: func(rows []row, s *steps) []hpc.Number {
+	return &measure{heading: heading{name, help, numberKind, hours}, needs: weight, course: func(rows rows, s *steps) []hpc.Number {
 		values := sweep(rows, s, running, weightOf(weight))
 		for i := range values {
 			values[i] = hpc.Num(values[i].Float() / 3600)
@@ -68,9 +68,9 @@ func hoursOf(name, help, weight string) *measure {
 }
 
 func tally(name, help string, event hpc.Event) *measure {
-	return &measure{heading: heading{name, help, numberKind, jobs}, waiting: event == hpc.Submitted, course: func(rows []row, s *steps) []hpc.Number {
+	return &measure{heading: heading{name, help, numberKind, jobs}, waiting: event == hpc.Submitted, course: func(rows rows, s *steps) []hpc.Number {
 		counts := slices.Repeat([]hpc.Number{hpc.Num(0)}, s.count())
-		for _, r := range rows {
+		for r := range rows.all {
 			if at, happened := r.timeOf(event); happened {
 				if i := s.index(at); i >= 0 && i < len(counts) {
 					counts[i] = counts[i].Plus(hpc.Num(r.count()))
@@ -85,7 +85,7 @@ func tally(name, help string, event hpc.Event) *measure {
 func waits(name string) []*measure {
 	var measures []*measure
 	for _, a := range aggregates {
-		reduce := func(rows []row) hpc.Number { return a.apply(jobColumn(name), rows) }
+		reduce := func(rows rows) hpc.Number { return a.apply(jobColumn(name), rows) }
 		measures = append(measures, &measure{
 			heading: heading{fmt.Sprintf("%s(%s)", a.name, name), fmt.Sprintf("The %s of %s over the jobs that started within the step.", a.name, name), numberKind, seconds},
 			needs:   name,
@@ -104,9 +104,9 @@ func (r row) isNode() bool { return r.bundle != nil && r.bundle.Event == exists 
 func describesNodes(c *column) bool { return c == hpcColumn || c.name == "partition" }
 
 func capacityOf(name string, u unit, help, weight string) *measure {
-	return &measure{heading: heading{name, help, numberKind, u}, ofNodes: true, course: func(rows []row, s *steps) []hpc.Number {
+	return &measure{heading: heading{name, help, numberKind, u}, ofNodes: true, course: func(rows rows, s *steps) []hpc.Number {
 		total, amount := hpc.Num(0), weightOf(weight)
-		for _, r := range rows {
+		for r := range rows.all {
 			if r.isNode() {
 				total = total.Plus(amount(r))
 			}
@@ -125,9 +125,26 @@ func loadTimeline(ctx context.Context, c *cluster.Cluster, p *plan) (part, error
 	}
 	nodes, err := c.Nodes(ctx)
 	loaded.origin.Add(nodes.Origin)
-	for _, node := range nodes.Records {
-		bundle := &hpc.Bundle{Event: exists, Job: hpc.Job{Traits: &hpc.Traits{Partition: node.Partition}, CPUs: node.CPUs.Total, GPUs: node.GPUs.Total}}
-		loaded.rows = append(loaded.rows, row{cluster: c, record: &bundle.Job, bundle: bundle})
+	runs := loaded.rows
+	loaded.rows = func() source {
+		return concat(runs(), sourceOf(asBundles(nodes.Records), func(b *hpc.Bundle) row { return row{cluster: c, record: &b.Job, bundle: b} }))
 	}
 	return loaded, err
+}
+
+// asBundles adds up the nodes that are in the same partitions.
+func asBundles(nodes []hpc.Node) []hpc.Bundle {
+	var bundles []hpc.Bundle
+	places := map[string]int{}
+	for i := range nodes {
+		node := &nodes[i]
+		place, ok := places[node.Partition]
+		if !ok {
+			place, places[node.Partition] = len(bundles), len(bundles)
+			bundles = append(bundles, hpc.Bundle{Event: exists, Job: hpc.Job{Traits: &hpc.Traits{Partition: node.Partition}}})
+		}
+		total := &bundles[place].Job
+		total.CPUs, total.GPUs = total.CPUs.Plus(node.CPUs.Total), total.GPUs.Plus(node.GPUs.Total)
+	}
+	return bundles
 }
