@@ -13,6 +13,8 @@ const (
 	staleFor = 5 * time.Minute
 	// failureFor is the longest that a failure is repeated without asking again.
 	failureFor = 15 * time.Second
+	// restFactor keeps the scheduler busy with one listing for a tenth of the time at most.
+	restFactor = 9
 )
 
 // policy is what a cluster's caches have in common.
@@ -23,6 +25,8 @@ type policy struct {
 	timeout time.Duration
 	// failures says for how long an error is shared, as a cache's fresh does for a value.
 	failures time.Duration
+	// paced stretches both where a fetch has taken long.
+	paced bool
 }
 
 // cache shares the result of a fetch among the requests that arrive while it runs
@@ -38,15 +42,16 @@ type cache[K comparable, V any] struct {
 type entry[V any] struct {
 	latest *result[V] // under way or finished; nil once a failure is forgotten
 	good   *result[V] // the last that succeeded
+	failed bool       // whether the last that finished did
 	expiry *time.Timer
 }
 
 type result[V any] struct {
-	done     chan struct{}
-	value    V
-	err      error
-	asked    time.Time // the value is no older than this
-	finished time.Time // zero while under way
+	done    chan struct{}
+	value   V
+	err     error
+	asked   time.Time // the value is no older than this
+	expires time.Time // zero while under way
 }
 
 // get returns a fresh result, from fetch if there is none.
@@ -93,15 +98,20 @@ func (c *cache[K, V]) has(key K) bool {
 }
 
 func (c *cache[K, V]) usable(r *result[V]) bool {
-	switch {
-	case r == nil:
-		return false
-	case r.finished.IsZero():
-		return true
-	case r.err != nil:
-		return time.Since(r.finished) < c.failures
+	return r != nil && (r.expires.IsZero() || time.Now().Before(r.expires))
+}
+
+// life is how long a result that has just come in is shared.
+func (c *cache[K, V]) life(r *result[V], failedBefore bool) time.Duration {
+	life := c.fresh
+	if r.err != nil {
+		life = c.failures
 	}
-	return time.Since(r.finished) < c.fresh
+	// One failure may be a mishap, and one on the way to the scheduler has cost it nothing.
+	if c.paced && (r.err == nil || (failedBefore && hpc.FailedStep(r.err) == hpc.StepScheduler)) {
+		life = max(life, restFactor*time.Since(r.asked))
+	}
+	return life
 }
 
 func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(context.Context) (V, error)) {
@@ -109,7 +119,9 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r.value, r.err, r.finished = value, err, time.Now()
+	r.value, r.err = value, err
+	life := c.life(r, e.failed)
+	r.expires, e.failed = time.Now().Add(life), err != nil
 	if err == nil {
 		e.good = r
 	}
@@ -117,7 +129,7 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 	if e.expiry != nil {
 		e.expiry.Stop()
 	}
-	e.expiry = time.AfterFunc(c.fresh+staleFor, func() {
+	e.expiry = time.AfterFunc(max(life, c.fresh)+staleFor, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if (e.latest == r || e.latest == nil) && c.entries[key] == e {

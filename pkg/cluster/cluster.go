@@ -27,19 +27,20 @@ type Cluster struct {
 	timeout  time.Duration
 	stop     context.CancelFunc
 
-	scheduler  cache[whole, hpc.Scheduler]
-	queue      cache[whole, hpc.Listing[hpc.Job]]
-	queuedJob  cache[uint64, hpc.Listing[hpc.Job]]
-	accounted  cache[string, hpc.Listing[hpc.Job]]
-	nodes      cache[whole, hpc.Listing[hpc.Node]]
-	partitions cache[whole, hpc.Listing[hpc.Partition]]
-	shares     cache[whole, hpc.Listing[hpc.Share]]
-	stats      cache[whole, hpc.Listing[hpc.Stats]]
-	ended      cache[whole, hpc.Listing[hpc.Job]]
-	aliveAt    cache[hpc.Time, hpc.Listing[hpc.Job]]
-	usage      cache[string, hpc.Listing[hpc.Job]]
-	archive    archive
-	caches     []forgetter
+	scheduler    cache[whole, hpc.Scheduler]
+	hidesHistory cache[whole, bool]
+	queue        cache[whole, hpc.Listing[hpc.Job]]
+	queuedJob    cache[uint64, hpc.Listing[hpc.Job]]
+	accounted    cache[string, hpc.Listing[hpc.Job]]
+	nodes        cache[whole, hpc.Listing[hpc.Node]]
+	partitions   cache[whole, hpc.Listing[hpc.Partition]]
+	shares       cache[whole, hpc.Listing[hpc.Share]]
+	stats        cache[whole, hpc.Listing[hpc.Stats]]
+	ended        cache[whole, hpc.Listing[hpc.Job]]
+	aliveAt      cache[hpc.Time, hpc.Listing[hpc.Job]]
+	usage        cache[string, hpc.Listing[hpc.Job]]
+	archive      archive
+	caches       []forgetter
 
 	watch       watch
 	forerunners forerunners
@@ -64,14 +65,15 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Cluster{Name: config.Name, User: config.Login.User, detect: detect, stores: stores, lookback: config.Lookback, timeout: config.Timeout, stop: stop}
 	c.caches = []forgetter{
-		&c.scheduler, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats,
+		&c.scheduler, &c.hidesHistory, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats,
 		&c.ended, &c.aliveAt, &c.usage, &c.archive,
 	}
-	p := &policy{ctx: ctx, timeout: config.Timeout, failures: min(config.Cache, failureFor)}
+	p := &policy{ctx: ctx, timeout: config.Timeout, failures: min(config.Cache, failureFor), paced: config.Paced}
 	for _, cache := range c.caches {
 		cache.init(p, config.Cache)
 	}
 	c.scheduler.init(p, siteFor)
+	c.hidesHistory.init(p, siteFor)
 	return c
 }
 
@@ -139,6 +141,15 @@ func (c *Cluster) Site(ctx context.Context) (hpc.Site, error) {
 	return detected.value.Site(), nil
 }
 
+// known detects the scheduler as Site does. If that fails, the last one detected will do.
+func (c *Cluster) known(ctx context.Context) (hpc.Scheduler, error) {
+	_, err := c.scheduler.get(ctx, whole{}, c.detect)
+	if detected := c.scheduler.last(whole{}); detected != nil {
+		return detected.value, nil
+	}
+	return nil, err
+}
+
 // stale is the Flaw of an answer that stands in for a refresh which failed with cause.
 func stale(cause error, taken time.Time) error {
 	return fmt.Errorf("%w (the last snapshot is %s old)", cause, time.Since(taken).Round(time.Second))
@@ -177,5 +188,7 @@ func (c *Cluster) Nodes(ctx context.Context) (Answer[hpc.Node], error) {
 
 // Shares returns the fair-share tree.
 func (c *Cluster) Shares(ctx context.Context) (Answer[hpc.Share], error) {
-	return snapshot(ctx, c, &c.shares, whole{}, hpc.Scheduler.Shares)
+	answer, err := snapshot(ctx, c, &c.shares, whole{}, hpc.Scheduler.Shares)
+	answer.Notes = noteIf(c.site().OwnSharesOnly, ownSharesNote)
+	return answer, err
 }

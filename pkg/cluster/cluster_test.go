@@ -20,7 +20,7 @@ func TestRequestsShareASnapshot(t *testing.T) {
 	for cache, listings := range map[time.Duration]int{15 * time.Second: 2, 0: 3} {
 		synctest.Test(t, func(t *testing.T) {
 			s := &fake.Scheduler{Delay: time.Second}
-			c := s.Cluster(t, "a", func(config *settings.Cluster) { config.Cache = cache })
+			c := s.Cluster(t, "a", func(config *settings.Cluster) { config.Cache, config.Paced = cache, false })
 			for range 3 { // at 0, 11 and about 22 seconds
 				var wg sync.WaitGroup
 				for range 50 {
@@ -33,6 +33,31 @@ func TestRequestsShareASnapshot(t *testing.T) {
 				time.Sleep(10 * time.Second)
 			}
 			assert.Len(t, s.Calls(), listings)
+		})
+	}
+}
+
+func TestCostlyListingsComeLessOften(t *testing.T) {
+	for name, c := range map[string]struct {
+		takes    time.Duration
+		err      error
+		paced    bool
+		listings int
+	}{
+		"a quick one, every 16 seconds":            {time.Second, nil, true, 38},
+		"a slow one, for a tenth of the time":      {5 * time.Second, nil, true, 12},
+		"unless cacheSeconds is set":               {5 * time.Second, nil, false, 30},
+		"one that fails, from the second time":     {5 * time.Second, errors.New("timed out"), true, 13},
+		"but not where the connection is to blame": {5 * time.Second, hpc.StepConnection.Errorf("lost"), true, 30},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &fake.Scheduler{Delay: c.takes, Err: c.err}
+			asked := s.Cluster(t, "a", func(config *settings.Cluster) { config.Paced = c.paced })
+			for end := time.Now().Add(10 * time.Minute); time.Now().Before(end); time.Sleep(time.Second) {
+				_, err := asked.Jobs(t.Context())
+				assert.Equal(t, c.err, err)
+			}
+			assert.Len(t, s.Calls(), c.listings, name)
 		})
 	}
 }

@@ -91,7 +91,7 @@ func (c *Cluster) queued(ctx context.Context, lookup Lookup) (Answer[hpc.Job], e
 	answer, err := snapshot(ctx, c, &c.queuedJob, all[0], func(_ hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
 		return finder.QueuedJob(ctx, all[0])
 	})
-	answer.Notes = c.visibilityNotes()
+	answer.Notes = c.queueNotes()
 	if lookup.Positions && answer.Flaw == nil && slices.ContainsFunc(answer.Records, func(j hpc.Job) bool { return j.InLine() }) {
 		return c.wholeQueue(ctx)
 	}
@@ -124,15 +124,10 @@ func (c *Cluster) remembered(ctx context.Context, numbers []uint64) (Answer[hpc.
 }
 
 // finder is nil if the scheduler is not one.
-func (c *Cluster) finder(ctx context.Context) (finder hpc.Finder, err error) {
-	detected := c.scheduler.last(whole{})
-	if detected == nil {
-		if detected, err = c.scheduler.get(ctx, whole{}, c.detect); err != nil {
-			return nil, err
-		}
-	}
-	finder, _ = detected.value.(hpc.Finder)
-	return finder, nil
+func (c *Cluster) finder(ctx context.Context) (hpc.Finder, error) {
+	s, err := c.known(ctx)
+	finder, _ := s.(hpc.Finder)
+	return finder, err
 }
 
 const noAccountingNote = "the cluster has no accounting, so a job is forgotten soon after it ends"

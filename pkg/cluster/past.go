@@ -105,14 +105,12 @@ func (c *Cluster) endedRuns(ctx context.Context, request PastRequest) (Past, err
 	if c.stores.Index != nil && !request.Usage {
 		return c.indexed(ctx, request.Selection)
 	}
-	detected, err := c.scheduler.get(ctx, whole{}, c.detect)
+	s, err := c.known(ctx)
 	if err != nil {
-		if detected = c.scheduler.last(whole{}); detected == nil {
-			return Past{}, err
-		}
+		return Past{}, err
 	}
 	var past Past
-	switch site := detected.value.Site(); {
+	switch site := s.Site(); {
 	case !site.Accounting && c.stores.Index != nil:
 		past, err = c.indexed(ctx, request.Selection)
 		past.Notes = append(past.Notes, "the usage columns are null, because only accounting has them")
@@ -124,9 +122,9 @@ func (c *Cluster) endedRuns(ctx context.Context, request PastRequest) (Past, err
 	case len(request.Numbers) > 0:
 		past, err = c.runsOf(ctx, request)
 	default:
-		past, err = c.archived(ctx, detected.value, request)
+		past, err = c.archived(ctx, s, request)
 	}
-	past.Notes = union(past.Notes, c.visibilityNotes())
+	past.Notes = union(past.Notes, c.historyNotes(ctx, s, err == nil && past.Flaw == nil))
 	return past, err
 }
 

@@ -9,8 +9,6 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-const ownJobsNote = "this account may see only its own jobs, so totals leave out other users': ask the site to make it an operator"
-
 // Jobs returns the jobs that have not ended, in the order of their ids.
 func (c *Cluster) Jobs(ctx context.Context) (Answer[hpc.Job], error) {
 	answer, err := c.wholeQueue(ctx)
@@ -29,15 +27,8 @@ func (c *Cluster) wholeQueue(ctx context.Context) (Answer[hpc.Job], error) {
 		}
 		return listing, err
 	})
-	answer.Notes = c.visibilityNotes()
+	answer.Notes = c.queueNotes()
 	return answer, err
-}
-
-func (c *Cluster) visibilityNotes() []string {
-	if detected := c.scheduler.last(whole{}); detected != nil && detected.value.Site().OwnJobsOnly {
-		return []string{ownJobsNote}
-	}
-	return nil
 }
 
 // arrange moves ended jobs to the end, and sorts them and the others by id.

@@ -10,12 +10,8 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-const (
-	// accountingLag is how long a change in the queue may take to show in accounting.
-	accountingLag = 30 * time.Second
-	// maxNumbers is the most job numbers that go into one command.
-	maxNumbers = 5000
-)
+// accountingLag is how long a change in the queue may take to show in accounting.
+const accountingLag = 30 * time.Second
 
 // watch finds the jobs whose records may have changed after they were read.
 // Requeueing a job that has ended rewrites its run, and cancelling a suspended
@@ -52,7 +48,7 @@ func (w *watch) look(queue []hpc.Job, anythingKept bool) []uint64 {
 	}
 	w.restarts, w.suspended = restarts, suspended
 	suspects := slices.Sorted(maps.Keys(w.suspects))
-	return suspects[:min(len(suspects), maxNumbers)]
+	return suspects[:min(len(suspects), hpc.MaxNumbers)]
 }
 
 // clear lets go of the suspects that accounting had caught up with when it was asked.

@@ -70,7 +70,7 @@ func (c *Cluster) numberArchived(ctx context.Context, past *Past, since hpc.Time
 	}
 	f.mu.Unlock()
 
-	for numbers := range slices.Chunk(slices.Sorted(maps.Keys(open)), maxNumbers) {
+	for numbers := range slices.Chunk(slices.Sorted(maps.Keys(open)), hpc.MaxNumbers) {
 		all, err := c.remembered(ctx, numbers)
 		if err != nil {
 			return err

@@ -22,10 +22,7 @@ func (c *Cluster) Status(ctx context.Context) (Answer[Status], error) {
 	if ctx.Err() != nil {
 		return Answer[Status]{}, ctx.Err()
 	}
-	status, origin := Status{Err: cmp.Or(err, stats.Flaw)}, Origin{Taken: time.Now()}
-	if detected := c.scheduler.last(whole{}); detected != nil {
-		status.Site = detected.value.Site()
-	}
+	status, origin := Status{Err: cmp.Or(err, stats.Flaw), Site: c.site()}, Origin{Taken: time.Now()}
 	if status.Err == nil {
 		status.Stats, origin = stats.Records[0], stats.Origin
 	}

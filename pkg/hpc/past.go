@@ -97,6 +97,12 @@ type Slicer interface {
 	AliveAt(ctx context.Context, moment Time) (Listing[Job], error)
 }
 
+// Discreet is a Scheduler whose accounting decides for itself what an account may see.
+type Discreet interface {
+	// HidesHistory reports whether other users' ended jobs are hidden from the account.
+	HidesHistory(ctx context.Context) (bool, error)
+}
+
 // UsageReader is a Scheduler for which the usage of jobs takes a further command.
 type UsageReader interface {
 	// ShowsUsage reports whether the account can learn a job's usage.

@@ -14,8 +14,8 @@ type Command struct {
 	Args  []string
 	Env   []string // NAME=value
 	Unset []string // prefixes of the names of variables to remove first
-	// FailOn, if standard error holds it, fails the command whatever its exit status.
-	FailOn string
+	// Fails, if set, tells from the end of standard error whether an exit status of 0 hides a failure.
+	Fails func(stderr string) bool
 	// Bulky says that it prints a lot, which is worth compressing.
 	Bulky bool
 }

@@ -24,6 +24,9 @@ type Scheduler interface {
 	Stats(ctx context.Context) (Listing[Stats], error)
 }
 
+// MaxNumbers is the most job numbers that go into one command: Linux allows an argument 128 KiB.
+const MaxNumbers = 5000
+
 // Finder is a Scheduler that can be asked for single jobs. With any other, a job
 // is looked up in the listings that all requests share.
 type Finder interface {
@@ -51,8 +54,9 @@ type Site struct {
 	Accounting bool // whether ended jobs are remembered
 	// Keeps is set if they are remembered only for a short while, and can be listed
 	// only all at once. EndedJobs then takes no notice of its span.
-	Keeps       time.Duration
-	OwnJobsOnly bool // whether other users' jobs are hidden from the account
+	Keeps         time.Duration
+	OwnJobsOnly   bool // whether other users' jobs are hidden from the account
+	OwnSharesOnly bool // and their fair-share standings
 }
 
 // Share is the fair-share standing of an account, or of a user in one.

@@ -53,7 +53,7 @@ func TestTrackedJobsOutliveAccounting(t *testing.T) {
 		fake.Job("1", hpc.Job{Traits: &hpc.Traits{State: "TIMEOUT"}, End: hpc.At(time.Now().Add(-time.Hour))}), fake.Job("2", hpc.Job{Traits: &hpc.Traits{State: hpc.Pending}}),
 	}}
 	config := settings.Default("alpha")
-	config.Cache = 0
+	config.Cache, config.Paced = 0, false
 	c := cluster.New(config, func(context.Context) (hpc.Scheduler, error) { return withoutAccounting{s}, nil }, cluster.Stores{})
 	defer c.Close()
 	target := &metrics.Target{Cluster: c, Tracked: []hpc.JobRef{{Number: 1}, {Number: 2}}, Lookback: 2 * time.Hour}

@@ -9,8 +9,7 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// maxJobIDs keeps sacct's argument well below the 128 KiB that Linux allows.
-const maxJobIDs = 5000
+const maxJobIDs = hpc.MaxNumbers
 
 // jobIDs are the ids that a query names, each also as it was spelled.
 type jobIDs struct {

@@ -46,6 +46,7 @@ type Cluster struct {
 	Modules   []string
 	Path      []string
 	Cache     time.Duration
+	Paced     bool // whether a listing that takes long is kept for longer than Cache
 	Timeout   time.Duration
 	Lookback  time.Duration
 	TrackJobs []string
@@ -66,7 +67,7 @@ const day = 24 * time.Hour
 
 // Default returns a cluster with the default for every setting that has one.
 func Default(name string) Cluster {
-	return Cluster{Name: name, Credentials: FromSettings, Scheduler: Auto, Cache: 15 * time.Second, Timeout: 20 * time.Second, Lookback: 30 * day}
+	return Cluster{Name: name, Credentials: FromSettings, Scheduler: Auto, Cache: 15 * time.Second, Paced: true, Timeout: 20 * time.Second, Lookback: 30 * day}
 }
 
 // grafanaKeys are those that Grafana itself keeps in a data source's jsonData.
@@ -136,7 +137,7 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	if err := CheckEnvironment(c.Modules, c.Path); err != nil {
 		s.fail("%w", err)
 	}
-	c.Cache = s.duration("cacheSeconds", time.Second, c.Cache, 0, 86400)
+	c.Cache, c.Paced = s.duration("cacheSeconds", time.Second, c.Cache, 0, 86400), s.text("cacheSeconds") == ""
 	c.Timeout = s.duration("timeoutSeconds", time.Second, c.Timeout, 1, 3600)
 	c.Lookback = s.duration("lookbackDays", day, c.Lookback, 0, 36500)
 

@@ -19,7 +19,7 @@ const bufferSize = 64 << 10
 type output struct {
 	host   string
 	name   string
-	failOn string
+	fails  func(stderr string) bool
 	source *bufio.Reader
 	marker string
 	body   io.Reader
@@ -98,7 +98,7 @@ func (o *output) outcome() error {
 	}
 	host, said := o.host, stderr.String()
 	switch {
-	case status == "0" && (o.failOn == "" || !strings.Contains(said, o.failOn)):
+	case status == "0" && (o.fails == nil || !o.fails(said)):
 		return io.EOF
 	case status == "127" && strings.Contains(said, "not found"):
 		return fmt.Errorf(`%s %w on %s: name its module in "Modules", or its folder in "Path"`, o.name, hpc.ErrNotFound, host)

@@ -54,7 +54,7 @@ func (r *Runner) run(ctx context.Context, command hpc.Command, script string, pa
 	if err != nil {
 		return err
 	}
-	out := &output{host: r.Transport.Host(), name: command.Args[0], failOn: command.FailOn, source: bufio.NewReaderSize(stream, bufferSize), marker: "\n" + marker}
+	out := &output{host: r.Transport.Host(), name: command.Args[0], fails: command.Fails, source: bufio.NewReaderSize(stream, bufferSize), marker: "\n" + marker}
 	began, err := out.read(&noise, parse)
 	_ = stream.Close() // the markers have told how the command ended
 

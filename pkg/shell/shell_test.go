@@ -81,10 +81,11 @@ func TestFailures(t *testing.T) {
 	_, err := run(t, r, hpc.Command{Args: []string{"no-such-program"}})
 	assert.ErrorIs(t, err, hpc.ErrNotFound)
 
-	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo rows; echo 'x: error: lost' >&2"}, FailOn: "x: error:"})
+	fails := func(stderr string) bool { return strings.Contains(stderr, "x: error:") }
+	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo rows; echo 'x: error: lost' >&2"}, Fails: fails})
 	assert.ErrorContains(t, err, "(x: error: lost)")
 
-	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo warning >&2"}, FailOn: "x: error:"})
+	_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo warning >&2"}, Fails: fails})
 	assert.NoError(t, err)
 }
 

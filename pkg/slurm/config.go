@@ -27,57 +27,47 @@ func Detect(ctx context.Context, runner hpc.Runner, user string) (hpc.Scheduler,
 	if err != nil {
 		return nil, err
 	}
-	if s.config.OwnJobsOnly && s.isOperator(ctx) {
-		s.config.OwnJobsOnly = false
+	if (s.config.OwnJobsOnly || s.config.OwnSharesOnly) && s.isOperator(ctx) {
+		s.config.OwnJobsOnly, s.config.OwnSharesOnly = false, false
 	}
 	return s, nil
 }
 
-func parseConfig(r io.Reader) (config, error) {
-	values := map[string]string{}
-	err := eachLine(r, func(line string) error {
+// settings are the lines "Key = value" of a configuration as Slurm shows it.
+type settings map[string]string
+
+func parseSettings(r io.Reader) (settings, error) {
+	values := settings{}
+	return values, eachLine(r, func(line string) error {
 		if key, value, ok := strings.Cut(line, "="); ok {
 			values[strings.TrimSpace(key)] = strings.TrimSpace(value)
 		}
 		return nil
 	})
+}
+
+func (s settings) has(key, name string) bool {
+	return slices.Contains(strings.Split(s[key], ","), name)
+}
+
+func parseConfig(r io.Reader) (config, error) {
+	values, err := parseSettings(r)
 	if err != nil {
 		return config{}, err
 	}
 	if values["SLURM_VERSION"] == "" {
 		return config{}, errors.New(`"scontrol show config" did not print Slurm's version: check that scontrol on the login node is Slurm's own`)
 	}
-	has := func(key, name string) bool { return slices.Contains(strings.Split(values[key], ","), name) }
 	slurmUser, _, _ := strings.Cut(values["SlurmUser"], "(")
 	return config{
 		Site: hpc.Site{
-			Scheduler:   "slurm",
-			Version:     values["SLURM_VERSION"],
-			Accounting:  strings.HasSuffix(values["AccountingStorageType"], "slurmdbd"),
-			OwnJobsOnly: has("PrivateData", "jobs"),
+			Scheduler:     "slurm",
+			Version:       values["SLURM_VERSION"],
+			Accounting:    strings.HasSuffix(values["AccountingStorageType"], "slurmdbd"),
+			OwnJobsOnly:   values.has("PrivateData", "jobs"),
+			OwnSharesOnly: values.has("PrivateData", "usage"),
 		},
 		slurmUser:  slurmUser,
-		tracksGPUs: has("AccountingStorageTRES", "gres/gpu"),
+		tracksGPUs: values.has("AccountingStorageTRES", "gres/gpu"),
 	}, nil
-}
-
-func (s *Scheduler) isAdministrator() bool { return s.user == "root" || s.user == s.config.slurmUser }
-
-// isOperator reports whether PrivateData is known not to apply to the account.
-func (s *Scheduler) isOperator(ctx context.Context) bool {
-	if s.isAdministrator() {
-		return true
-	}
-	if !s.config.Accounting {
-		return false
-	}
-	operator := false
-	cmd := command("sacctmgr", "--noheader", "--parsable2", "show", "user", "names="+s.user, "format=AdminLevel")
-	err := s.runner.Run(ctx, cmd, func(out hpc.Output) error {
-		return eachLine(out, func(level string) error {
-			operator = level == "Operator" || level == "Administrator"
-			return nil
-		})
-	})
-	return operator && err == nil
 }

@@ -181,8 +181,16 @@ func TestUsageComesFromTheSteps(t *testing.T) {
 		values{"TotalCPU": "01:40.000", "MaxRSS": "3221225472", "TRESUsageInTot": "cpu=00:01:40,fs/disk=9,mem=3G,vmem=9G"},
 		values{"TotalCPU": "00:02.500", "MaxRSS": "2G", "MaxVMSize": "4K", "TRESUsageInTot": "mem=4294967296"},
 	))
+	assert.Equal(t, hpc.Num(3*gibibyte), usage(values{"MaxRSS": "3G", "TRESUsageInTot": "mem=1G"}).PeakMemory, "a running step has given memory back")
 	assert.Zero(t, usage(), "there are no steps")
 	assert.Zero(t, usage(values{"TotalCPU": "00:00:00"}), "nothing was gathered")
 	assert.Equal(t, hpc.Usage{MaxRSS: hpc.Num(1)}, usage(values{"TotalCPU": "1-12:00:00", "MaxRSS": "1"}), "two CPUs cannot do that in 20 minutes")
 	assert.Equal(t, hpc.Usage{MaxRSS: hpc.Num(1)}, usage(values{"TRESUsageInTot": "cpu=213503982334-14:25:51", "MaxRSS": "1"}))
+}
+
+func TestErrorsThatSacctDoesNotExitOn(t *testing.T) {
+	const carping = `sacct: error: Ignoring ControlMachine since SlurmctldHost is set. sacct: error: The option "CacheGroups" is defunct, see man slurm.conf.`
+	assert.False(t, tellsOfFailure(""))
+	assert.False(t, tellsOfFailure(carping))
+	assert.True(t, tellsOfFailure(carping+" sacct: error: Too wide of a date range in query"))
 }

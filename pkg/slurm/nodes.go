@@ -30,8 +30,9 @@ func parseNodes(out hpc.Output) ([]hpc.Node, error) {
 }
 
 // reasonPattern matches "text [who@when]", and the text's further lines after it.
+// Most versions add further fields to those that follow.
 var reasonPattern = regexp.MustCompile(
-	`^ Reason=(.*?)(?: \[\S*@([^\s\]]+)\](.*?))?(?: (?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal)=.*)?$`)
+	`^ Reason=(.*?)(?: \[\S*@([^\s\]]+)\](.*?)(?: [A-Z][A-Za-z]+=.*)?| (?:Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCert\w+|Topology|Parameters)=.*)?$`)
 
 func parseNode(line string, t hpc.Texts) hpc.Node {
 	// Free text comes last, and may look like fields.

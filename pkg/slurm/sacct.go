@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,17 @@ func (s *Scheduler) EndedJobs(ctx context.Context, span hpc.Span, usage bool) (h
 	if exit, ok := errors.AsType[*hpc.ExitError](err); ok && slices.ContainsFunc(tooMuch, func(text string) bool { return strings.Contains(exit.Stderr, text) }) {
 		err = fmt.Errorf("%w: %w", hpc.ErrSpanTooLong, err)
 	}
+	if err != nil || !usage {
+		return listing, err
+	}
+	// Steps that ended before the span are left out, unless their job is asked for by its id.
+	var older []*hpc.Job
+	for i := range listing.Records {
+		if run := &listing.Records[i]; run.Start != 0 && run.Start < span.From {
+			run.Usage, older = nil, append(older, run)
+		}
+	}
+	_, err = s.addAccountedUsage(ctx, older)
 	return listing, err
 }
 
@@ -92,10 +104,19 @@ func (s *Scheduler) sacct(ctx context.Context, usage bool, args ...string) (hpc.
 		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields(usage)), ","),
 	}, args...)...)
 	cmd.Bulky = true
-	cmd.FailOn = "sacct: error:" // before 23.11, some errors leave the exit status at 0
+	if s.config.Version < "23.11" { // until then, some errors leave the exit status at 0
+		cmd.Fails = tellsOfFailure
+	}
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) {
 		return parseAccounting(out, separator, s.config.tracksGPUs, usage)
 	})
+}
+
+// carpingPattern matches the errors about slurm.conf after which every command carries on.
+var carpingPattern = regexp.MustCompile(`(?i)ignoring|is defunct`)
+
+func tellsOfFailure(stderr string) bool {
+	return slices.ContainsFunc(strings.Split(stderr, "sacct: error:")[1:], func(said string) bool { return !carpingPattern.MatchString(said) })
 }
 
 func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) ([]hpc.Job, error) {

@@ -76,6 +76,7 @@ func TestNodeReasons(t *testing.T) {
 		" Reason=Not responding [slurm@1700000000]":                         "Not responding 1700000000",
 		" Reason=CPUTot=1 [rack 2] [root@1700000000] Comment=x [a@1]\nmore": "CPUTot=1 [rack 2] 1700000000",
 		" Reason=first [root@1700000000]        second Extra=y":             "first second 1700000000",
+		" Reason=bad disk [root@1700000000] Topology=t:sw1 New=1":           "bad disk 1700000000",
 		" Reason=no time Comment=(null)":                                    "no time 0",
 		" Comment=see Reason=none":                                          " 0",
 	} {

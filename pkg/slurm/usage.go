@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (u *stepUsage) addTo(job *hpc.Job) {
 	}
 	sum := job.Used()
 	larger := func(a, b hpc.Number) hpc.Number { return hpc.Num(max(a.Float(), b.Float())).Or(a).Or(b) }
+	if memory.Known() { // of a step that runs, it is the present total and not the peak
+		memory = larger(memory, rss)
+	}
 	job.Usage = &hpc.Usage{
 		CPUTime: sum.CPUTime.Plus(cpuTime), MaxRSS: larger(sum.MaxRSS, rss),
 		MaxVMem: larger(sum.MaxVMem, parseBytes(u.maxVMem)), PeakMemory: larger(sum.PeakMemory, memory),
@@ -58,29 +62,23 @@ func (s *Scheduler) ShowsUsage(job *hpc.Job) bool {
 // Usage implements hpc.UsageReader. Accounting has the steps that have ended, and
 // sstat asks the nodes about the others.
 func (s *Scheduler) Usage(ctx context.Context, jobs []hpc.Job) (hpc.Listing[hpc.Job], error) {
-	var all, running []uint64
+	var (
+		all      []*hpc.Job
+		running  []uint64
+		commands []string
+	)
 	jobs = slices.Clone(jobs)
-	found := map[uint64][]*hpc.Job{} // the runs of each raw id
-	for i, job := range jobs {
-		all, found[job.RawID] = append(all, job.RawID), append(found[job.RawID], &jobs[i])
-		if !job.Ended() {
-			running = append(running, job.RawID)
+	for i := range jobs {
+		if all = append(all, &jobs[i]); !jobs[i].Ended() {
+			running = append(running, jobs[i].RawID)
 		}
 	}
-	var commands []string
 	if s.config.Accounting {
-		past, err := s.accounted(ctx, all, true)
+		command, err := s.addAccountedUsage(ctx, all)
 		if err != nil {
 			return hpc.Listing[hpc.Job]{}, err
 		}
-		for _, run := range past.Records {
-			for _, job := range found[run.RawID] {
-				if run.Submit == job.Submit {
-					job.Usage = run.Usage
-				}
-			}
-		}
-		commands = append(commands, past.Command)
+		commands = append(commands, command)
 	}
 
 	answered := map[uint64]bool{}
@@ -109,6 +107,29 @@ func (s *Scheduler) Usage(ctx context.Context, jobs []hpc.Job) (hpc.Listing[hpc.
 		}
 	}
 	return listing, nil
+}
+
+// addAccountedUsage gives runs the usage of all their steps that have ended.
+func (s *Scheduler) addAccountedUsage(ctx context.Context, runs []*hpc.Job) (command string, err error) {
+	found := map[uint64][]*hpc.Job{} // the runs of each raw id
+	for _, run := range runs {
+		found[run.RawID] = append(found[run.RawID], run)
+	}
+	for numbers := range slices.Chunk(slices.Sorted(maps.Keys(found)), hpc.MaxNumbers) {
+		past, err := s.accounted(ctx, numbers, true)
+		if err != nil {
+			return "", err
+		}
+		for _, record := range past.Records {
+			for _, run := range found[record.RawID] {
+				if run.Submit == record.Submit {
+					run.Usage = record.Usage
+				}
+			}
+		}
+		command = past.Command
+	}
+	return command, nil
 }
 
 // liveStep is one line of sstat.
