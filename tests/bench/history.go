@@ -3,10 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
-	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -32,13 +29,6 @@ func madeUp(from, to, count int, span time.Duration, end time.Time) []lab.PastJo
 	return jobs
 }
 
-// sourceFor adds a data source for the lab, with further settings.
-func sourceFor(plugin *host.Plugin, l *lab.Lab, settings map[string]any) host.Source {
-	cluster := l.SSH.Cluster("lab", l.Monitor)
-	maps.Copy(cluster, settings)
-	return plugin.NewSource(map[string]any{"clusters": []any{cluster}}, map[string]string{"lab.privateKey": l.Monitor.PrivateKey})
-}
-
 func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 	l, err := lab.Start(lab.Options{})
 	if err != nil {
@@ -54,7 +44,7 @@ func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 		return err
 	}
 
-	source := sourceFor(plugin, l, map[string]any{"cacheSeconds": 0, "timeoutSeconds": 120})
+	source := sourceFor(plugin, l, uncached)
 	timeline := func() error {
 		source.Range = backend.TimeRange{From: end.Add(-week), To: time.Now()}
 		// The workload has four more jobs that ended.
@@ -66,7 +56,7 @@ func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 		_, err := source.Query(ctx, `{"queryType": "scheduler"}`)
 		return err
 	}
-	return compareRounds(7, forget,
+	_, err = compareRounds(7, forget,
 		trial{"bare sacct -X, the same fields and range", 0, func() error {
 			return l.Command("sacct", "-a", "-X", "-D", "-n", "-P", "-S", fmt.Sprint("uts", end.Add(-week).Unix()), "-E", "now",
 				"--format="+strings.Join(slurm.AccountingFields(), ",")).Run()
@@ -74,6 +64,7 @@ func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 		trial{"the first timeline", 1.3, timeline},
 		trial{"its refresh", 0.1, timeline},
 	)
+	return err
 }
 
 func benchIndex(ctx context.Context, _ *host.Plugin) error {
@@ -115,7 +106,7 @@ func benchAggregation(ctx context.Context, l *lab.Lab, span backend.TimeRange, s
 	direct := fmt.Sprintf(`{"size": 0, "query": {"range": {"@end": {"gte": %d, "lt": %d, "format": "epoch_millis"}}},
 		"aggs": {"users": {"terms": {"field": "username.keyword", "size": 10000}, "aggs": {"hours": {"sum": {"field": "cpu_hours"}}}}}}`, span.From.UnixMilli(), span.To.UnixMilli())
 	target := map[bool]float64{true: 1.5}[size == documents]
-	err = compare(
+	_, err = compare(
 		trial{"CPU hours by user, sent directly", 0, func() error {
 			_, err := lab.Send(http.MethodPost, l.OpenSearch+"/past/_search", direct)
 			return err
@@ -124,7 +115,6 @@ func benchAggregation(ctx context.Context, l *lab.Lab, span backend.TimeRange, s
 			return expectSum(ctx, source, `{"queryType": "history", "groupBy": ["user"], "metrics": ["count", "sum(cpu_hours)"]}`, "count", float64(size))
 		}},
 	)
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", plugin.PID()))
-	fmt.Printf("  the plugin's peak memory: %s\n", regexp.MustCompile(`VmHWM:\s*(.*)`).FindSubmatch(status)[1])
+	report("the plugin's peak memory", "MB", peakMemory(plugin), 0)
 	return err
 }

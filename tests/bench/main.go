@@ -9,12 +9,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"queuescope/tests/host"
 )
-
-const rounds = 21
 
 func main() {
 	if err := bench(context.Background()); err != nil {
@@ -47,46 +44,4 @@ var benchmarks = []struct {
 	run  func(context.Context, *host.Plugin) error
 }{
 	{"queue", benchQueue}, {"accounting", benchAccounting}, {"index", benchIndex}, {"pbs", benchPBS},
-}
-
-// trial is something to time. Its target is the most that it may take, as a
-// multiple of the baseline; 0 is none.
-type trial struct {
-	name   string
-	target float64
-	run    func() error
-}
-
-// compare times the trials in turns, so that a busy moment hits them all. The
-// first is the baseline. The first round only warms up.
-func compare(trials ...trial) error {
-	return compareRounds(rounds, func() error { return nil }, trials...)
-}
-
-// compareRounds calls prepare, which is not timed, before each round.
-func compareRounds(rounds int, prepare func() error, trials ...trial) error {
-	times := make([][]time.Duration, len(trials))
-	for round := range rounds + 1 {
-		if err := prepare(); err != nil {
-			return err
-		}
-		for i, t := range trials {
-			start := time.Now()
-			if err := t.run(); err != nil {
-				return fmt.Errorf("%s: %w", t.name, err)
-			}
-			if round > 0 {
-				times[i] = append(times[i], time.Since(start))
-			}
-		}
-	}
-	median := func(i int) time.Duration { return slices.Sorted(slices.Values(times[i]))[rounds/2] }
-	for i, t := range trials {
-		ratio, verdict := median(i).Seconds()/median(0).Seconds(), ""
-		if t.target > 0 {
-			verdict = fmt.Sprintf("  target %g: %s", t.target, map[bool]string{true: "met", false: "MISSED"}[ratio <= t.target])
-		}
-		fmt.Printf("  %-44s %9.1f ms  %6.3f times%s\n", t.name, median(i).Seconds()*1000, ratio, verdict)
-	}
-	return nil
 }

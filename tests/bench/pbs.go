@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 
 	"queuescope/tests/host"
 	"queuescope/tests/lab"
@@ -56,7 +53,7 @@ func benchServer(ctx context.Context, plugin *host.Plugin, node *replay.LoginNod
 		}
 		queues = append(queues, q)
 	}
-	err := compare(
+	_, err := compare(
 		trial{fmt.Sprintf("%d jobs, grouped, uncached", fewPBSJobs), 0, queues[0].query(ctx, plugin)},
 		trial{fmt.Sprintf("%d jobs, grouped, uncached", manyPBSJobs), 11, queues[1].query(ctx, plugin)},
 	)
@@ -68,7 +65,7 @@ func benchServer(ctx context.Context, plugin *host.Plugin, node *replay.LoginNod
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  %5d jobs in %3d MiB of text: the plugin's memory peaks at %3d MiB\n", q.count, q.bytes>>20, peak>>20)
+		report(fmt.Sprintf("peak memory with %d jobs in %d MB of text", q.count, q.bytes/1e6), "MB", peak, 0)
 	}
 	return nil
 }
@@ -78,12 +75,12 @@ func (q replayedQueue) query(ctx context.Context, plugin *host.Plugin) func() er
 	cluster["cacheSeconds"] = 0
 	source := plugin.NewSource(map[string]any{"clusters": []any{cluster}}, map[string]string{"pbs.privateKey": q.account.PrivateKey})
 	return func() error {
-		return expectTotal(ctx, source, `{"groupBy": ["user", "partition"], "metrics": ["count", "sum(cpus)"]}`, float64(q.count))
+		return expectSum(ctx, source, `{"groupBy": ["user", "partition"], "metrics": ["count", "sum(cpus)"]}`, "count", float64(q.count))
 	}
 }
 
 // peakMemory is the most that a new plugin has had resident once it has answered.
-func (q replayedQueue) peakMemory(ctx context.Context) (int, error) {
+func (q replayedQueue) peakMemory(ctx context.Context) (float64, error) {
 	plugin, err := host.Start()
 	if err != nil {
 		return 0, err
@@ -92,12 +89,5 @@ func (q replayedQueue) peakMemory(ctx context.Context) (int, error) {
 	if err := q.query(ctx, plugin)(); err != nil {
 		return 0, err
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", plugin.PID()))
-	if err != nil {
-		return 0, err
-	}
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	peak, _, _ = strings.Cut(peak, "kB")
-	kibibytes, err := strconv.Atoi(strings.TrimSpace(peak))
-	return kibibytes << 10, err
+	return peakMemory(plugin), nil
 }

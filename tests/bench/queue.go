@@ -4,69 +4,91 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"queuescope/pkg/slurm"
 	"queuescope/tests/host"
-	"queuescope/tests/lab"
 )
 
-const queued = 10_000
+const (
+	fewJobs, manyJobs = 10_000, 100_000
+	groupedQuery      = `{"groupBy": ["account", "partition"], "metrics": ["count", "sum(cpus)"]}`
+)
 
-func benchQueue(ctx context.Context, plugin *host.Plugin) error {
-	l, err := lab.Start(lab.Options{})
+var uncached = map[string]any{"cacheSeconds": 0, "timeoutSeconds": 120}
+
+func benchQueue(ctx context.Context, _ *host.Plugin) error {
+	s, err := startSite()
 	if err != nil {
 		return err
 	}
-	defer l.Stop()
-	fmt.Printf("\nSubmitting %d held jobs, one by one...\n", queued)
-	for i := range queued {
-		user, partition := []string{"alice", "bob"}[i%2], []string{"short", "long", "gpu"}[i%3]
-		_, err := l.Submit(user, fmt.Sprintf("job-%d", i), "true", "--hold", "-p", partition, "-c", fmt.Sprint(1+i%4), "-t", fmt.Sprint(10+i%100))
+	defer s.Stop()
+	var costs []cost
+	for _, size := range []int{fewJobs, manyJobs} {
+		fmt.Printf("\n%d jobs and %d nodes...\n", size, nodes)
+		if err := s.growTo(size); err != nil {
+			return err
+		}
+		c, err := s.benchQueries(ctx)
 		if err != nil {
 			return err
 		}
+		costs = append(costs, c)
 	}
-	// Without --array, squeue prints one line for each of slurmctld's records.
-	if listing, err := l.Run("squeue", "--noheader"); err != nil || strings.Count(listing, "\n")+1 != queued {
-		return fmt.Errorf("slurmctld does not hold %d records: %w", queued, err)
-	}
+	fmt.Printf("\nFrom %d to %d jobs...\n", fewJobs, manyJobs)
+	report("the uncached query's time", "times", costs[1].time.Seconds()/costs[0].time.Seconds(), 11)
+	report("peak memory", "times", costs[1].memory/costs[0].memory, 11)
 
-	grouped := func(cacheSeconds int) func() error {
-		source := sourceFor(plugin, l, map[string]any{"cacheSeconds": cacheSeconds})
-		return func() error {
-			return expectTotal(ctx, source, `{"groupBy": ["account", "partition"], "metrics": ["count", "sum(cpus)"], "format": "table"}`, queued)
+	for _, bench := range []func(context.Context) error{s.benchViewers, s.benchSlowLink, s.benchScrapes} {
+		if err := bench(ctx); err != nil {
+			return err
 		}
 	}
-	return compare(
-		trial{"bare squeue, the same fields", 0, func() error { return bareSqueue(l) }},
-		trial{"grouped query, uncached", 1.25, grouped(0)},
-		trial{"grouped query, from a snapshot", 0, grouped(3600)},
-	)
-}
-
-// bareSqueue prints to /dev/null, with no SSH and no shell.
-func bareSqueue(l *lab.Lab) error {
-	return l.Command("squeue", "--all", "--noheader", "--Format="+strings.Join(slurm.QueueFields(), ":|,")+":|").Run()
-}
-
-// expectTotal makes sure that what is timed is a right answer.
-func expectTotal(ctx context.Context, source host.Source, query string, want float64) error {
-	return expectSum(ctx, source, query, "count", want)
-}
-
-func expectSum(ctx context.Context, source host.Source, query, field string, want float64) error {
-	frames, err := source.Query(ctx, query)
-	if err != nil {
-		return err
-	}
-	counts, _ := frames[0].FieldByName(field)
-	total := 0.0
-	for i := range counts.Len() {
-		count, _ := counts.FloatAt(i)
-		total += count
-	}
-	if total != want {
-		return fmt.Errorf("the counts add up to %g, not %g", total, want)
-	}
 	return nil
+}
+
+// cost is that of uncached queries, one after another.
+type cost struct {
+	time   time.Duration
+	memory float64
+}
+
+func (s *site) benchQueries(ctx context.Context) (cost, error) {
+	// Each source has a plugin to itself, so that a peak of memory is one queue's.
+	asking, err := host.Start()
+	if err != nil {
+		return cost{}, err
+	}
+	defer asking.Stop()
+	keeping, err := host.Start()
+	if err != nil {
+		return cost{}, err
+	}
+	defer keeping.Stop()
+	fresh, kept := sourceFor(asking, s.Lab, uncached), sourceFor(keeping, s.Lab, map[string]any{"cacheSeconds": 3600})
+
+	target := func(ratio float64) float64 { return map[int]float64{manyJobs: ratio}[s.queued] }
+	medians, err := compare(
+		trial{"bare squeue, the same fields", 0, func() error { return s.Command(bareSqueue()...).Run() }},
+		trial{"grouped query, uncached", target(1.10), s.grouped(ctx, fresh)},
+		trial{"the same from a snapshot", target(0.01), s.grouped(ctx, kept)},
+		trial{"the top 1,000 by memory, from a snapshot", target(0.03), func() error { return expectRows(ctx, kept, `{"sort": "-memory"}`, 1000) }},
+		trial{"the top 1,000 by name, from a snapshot", target(0.03), func() error { return expectRows(ctx, kept, `{"sort": "name"}`, 1000) }},
+		trial{"one job by id, uncached", target(0.05), func() error { return expectRows(ctx, fresh, `{"jobIds": "`+s.plain+`"}`, 1) }},
+	)
+	if err != nil {
+		return cost{}, err
+	}
+	c := cost{medians[1], max(peakMemory(asking), peakMemory(keeping))}
+	report("the plugin's peak memory", "MB", c.memory, target(120))
+	return c, nil
+}
+
+// bareSqueue lists each task, since merging them into ranges would take it far longer.
+func bareSqueue() []string {
+	return []string{"squeue", "--all", "--array", "--noheader", "--Format=" + strings.Join(slurm.QueueFields(), ":|,") + ":|"}
+}
+
+func (s *site) grouped(ctx context.Context, source host.Source) func() error {
+	return func() error { return expectSum(ctx, source, groupedQuery, "count", float64(s.queued)) }
 }

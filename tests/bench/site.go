@@ -22,7 +22,7 @@ var partitions = []string{"batch", "bigmem", "accel", "debug"}
 // site is a large cluster whose partitions are closed, so that its queue stands still.
 type site struct {
 	*lab.Lab
-	plain  string // the id of a job that is no array's task
+	plain  string // the id of a job that is no array's task, and has no place in line
 	queued int
 	random *rand.Rand
 }
@@ -46,7 +46,7 @@ func startSite() (*site, error) {
 		_, err = l.AddAccount(fmt.Sprint("user", i), "bash", nil)
 	}
 	if err == nil {
-		s.plain, err = s.submit()
+		s.plain, err = s.submit("--hold")
 	}
 	if err != nil {
 		l.Stop()
@@ -66,7 +66,7 @@ func (s *site) submit(args ...string) (string, error) {
 }
 
 // growTo fills the queue. Giving a task a name of its own makes it a record of its own,
-// and is ten times as fast as sbatch.
+// and is faster than sbatch.
 func (s *site) growTo(size int) error {
 	for s.queued < size {
 		tasks := min(perArray, size-s.queued)
@@ -91,5 +91,11 @@ func (s *site) growTo(size int) error {
 	if records := len(slices.Compact(slices.Sorted(strings.FieldsSeq(ids)))); err != nil || records != size {
 		return fmt.Errorf("slurmctld holds %d records, not %d: %w", records, size, err)
 	}
-	return nil
+	return lab.Await("accounting to catch up", func() error {
+		stats, err := s.Run("sdiag")
+		if behind := numberAfter(`DBD Agent queue size: `, stats); err == nil && behind != 0 {
+			err = fmt.Errorf("it is %g records behind", behind)
+		}
+		return err
+	})
 }
