@@ -17,7 +17,7 @@ const nanBits = 0x7FF8000000000001
 // Num returns v as a Number. NaN and the infinities are unknown.
 func Num[T ~int | ~int64 | ~uint64 | ~float64](v T) Number {
 	f := float64(v)
-	if math.IsNaN(f) || math.IsInf(f, 0) {
+	if !(math.Abs(f) <= math.MaxFloat64) {
 		return Number{}
 	}
 	return Number{math.Float64bits(f) ^ nanBits}
@@ -29,11 +29,25 @@ func ParseNumber(text string) Number {
 	if text == "" || text[0] < '0' || text[0] > '9' {
 		return Number{}
 	}
+	if whole, ok := parseDigits(text); ok {
+		return Num(whole)
+	}
 	n, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		return Number{}
 	}
 	return Num(n)
+}
+
+// parseDigits is several times as fast as strconv, and a listing has a million numbers.
+func parseDigits(text string) (whole int64, ok bool) {
+	for _, digit := range []byte(text) {
+		if digit -= '0'; digit > 9 {
+			return 0, false
+		}
+		whole = whole*10 + int64(digit)
+	}
+	return whole, len(text) < 19
 }
 
 // Known reports whether n has a value.

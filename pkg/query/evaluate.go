@@ -48,13 +48,15 @@ type table struct {
 	order   []int // the rows' indexes, sorted; of a table, only as many as its limit keeps
 }
 
-func (p *plan) passes(r row) bool {
+func (p *plan) filter(found source) rows {
+	kept := found.rows()
 	for _, f := range p.filters {
-		if !f.test(r) && (!r.isNode() || describesNodes(f.column)) {
-			return false
-		}
+		kept.places = slices.DeleteFunc(kept.places, func(place int32) bool {
+			r := found.at(int(place))
+			return !f.test(r) && (!r.isNode() || describesNodes(f.column))
+		})
 	}
-	return true
+	return kept
 }
 
 func (p *plan) evaluate(rows rows) (*table, error) {

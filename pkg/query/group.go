@@ -16,13 +16,21 @@ type branch struct {
 	byText   map[string]*branch
 	byNumber map[hpc.Number]*branch
 	group    int // at the last level: its index, from 1
+
+	// Jobs come in bursts, so a row often goes where the one before it did.
+	last      *branch
+	lastValue cell
 }
 
 func (b *branch) follow(value cell) *branch {
-	if value.text == "" {
-		return descend(&b.byNumber, value.number)
+	switch {
+	case b.last != nil && value == b.lastValue:
+	case value.text == "":
+		b.last, b.lastValue = descend(&b.byNumber, value.number), value
+	default:
+		b.last, b.lastValue = descend(&b.byText, value.text), value
 	}
-	return descend(&b.byText, value.text)
+	return b.last
 }
 
 func descend[K comparable](branches *map[K]*branch, key K) *branch {

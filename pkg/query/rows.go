@@ -56,12 +56,10 @@ type rows struct {
 	places []int32
 }
 
-func (s source) where(keep func(row) bool) rows {
-	places := make([]int32, 0, s.length)
-	for place := range s.length {
-		if keep(s.at(place)) {
-			places = append(places, int32(place))
-		}
+func (s source) rows() rows {
+	places := make([]int32, s.length)
+	for place := range places {
+		places[place] = int32(place)
 	}
 	return rows{s.at, places}
 }

@@ -53,7 +53,7 @@ func Run(ctx context.Context, q Query, clusters []*cluster.Cluster) (data.Frames
 	if p.ids != nil && whole && !p.dataset.ofPast {
 		report.inform(p.ids.unknown(found))
 	}
-	t, err := p.evaluate(found.where(p.passes))
+	t, err := p.evaluate(p.filter(found))
 	if err != nil {
 		return nil, err
 	}

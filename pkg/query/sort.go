@@ -80,22 +80,23 @@ func compareCells(a, b cell, descending bool) int {
 // compareNatural compares runs of digits by their value, so that 9 comes before
 // 10, and n2 before n10.
 func compareNatural(a, b string) int {
-	for x, y := a, b; x != "" || y != ""; {
+	x, y := a, b
+	for x != "" && y != "" {
 		i, j := digits(x), digits(y)
 		var order int
 		if i > 0 && j > 0 {
 			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
 			order = cmp.Or(len(m)-len(n), strings.Compare(m, n))
 		} else {
-			i, j = min(len(x), 1), min(len(y), 1)
-			order = strings.Compare(x[:i], y[:j])
+			i, j = 1, 1
+			order = cmp.Compare(x[0], y[0])
 		}
 		if order != 0 {
 			return order
 		}
 		x, y = x[i:], y[j:]
 	}
-	return strings.Compare(a, b)
+	return cmp.Or(len(x)-len(y), strings.Compare(a, b))
 }
 
 // digits counts the digits that text starts with.

@@ -29,7 +29,7 @@ type jobFields struct {
 var waitingStates = []string{hpc.Pending, "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT", "EXPEDITING"}
 
 // job applies the rules that turn Slurm's mix of facts and plans into facts. The
-// job has its traits on loan, until they are kept.
+// job has its traits on loan, until it is added to a list.
 func (f *jobFields) job(now hpc.Time, t hpc.Texts) hpc.Job {
 	state, _, _ := strings.Cut(f.state, " ") // "CANCELLED by 1001"
 	reason, detail := parseReason(f.reason)
@@ -110,37 +110,37 @@ func parseReason(text string) (code, detail string) {
 	return "Other", text
 }
 
-// appendJob adds job under id. An id such as 7_[1-9:2,12%4] adds it once per task.
-func appendJob(jobs []hpc.Job, job *hpc.Job, id string) ([]hpc.Job, error) {
-	if len(jobs) >= maxJobs {
-		return nil, errTooManyJobs
+// addJob adds job under id. An id such as 7_[1-9:2,12%4] adds it once per task.
+func addJob(jobs *hpc.JobList, job *hpc.Job, id string) error {
+	if jobs.Len() >= maxJobs {
+		return errTooManyJobs
 	}
 	array, tasks, isRange := strings.Cut(id, "_[")
 	if !isRange {
 		var ok bool
 		if job.Ref, ok = parseID(id); !ok {
-			return nil, fmt.Errorf("%.60q is not a job id, so %w", id, errFraming)
+			return fmt.Errorf("%.60q is not a job id, so %w", id, errFraming)
 		}
 		job.ID = strings.Clone(id)
-		return append(jobs, *job), nil
+		jobs.Add(job)
+		return nil
 	}
 	tasks, _, _ = strings.Cut(strings.TrimSuffix(tasks, "]"), "%")
 	for span := range hpc.Names(tasks) {
 		first, last, step, ok := parseSpan(span)
 		if !ok {
-			return nil, fmt.Errorf("%.60q is not a range of tasks, so %w", id, errFraming)
+			return fmt.Errorf("%.60q is not a range of tasks, so %w", id, errFraming)
 		}
 		if (last-first)/step >= maxJobs {
-			return nil, errTooManyJobs
+			return errTooManyJobs
 		}
 		for task := first; task <= last; task += step {
-			var err error
-			if jobs, err = appendJob(jobs, job, array+"_"+strconv.FormatUint(task, 10)); err != nil {
-				return nil, err
+			if err := addJob(jobs, job, array+"_"+strconv.FormatUint(task, 10)); err != nil {
+				return err
 			}
 		}
 	}
-	return jobs, nil
+	return nil
 }
 
 // parseID reads 123, 123_4 and 123+0.

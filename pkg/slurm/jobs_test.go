@@ -194,3 +194,39 @@ func TestErrorsThatSacctDoesNotExitOn(t *testing.T) {
 	assert.False(t, tellsOfFailure(carping))
 	assert.True(t, tellsOfFailure(carping+" sacct: error: Too wide of a date range in query"))
 }
+
+// The reader's buffer is written over again and again, which a job that held on to it would show.
+func TestJobsKeepTheirTextsInALongListing(t *testing.T) {
+	for name, c := range map[string]struct {
+		fields []field
+		parse  func(hpc.Output) ([]hpc.Job, error)
+	}{
+		"squeue": {new(queueRow).fields(), func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, sep, 10) }},
+		"sacct":  {new(accountingRow).fields(false), func(out hpc.Output) ([]hpc.Job, error) { return parseAccounting(out, sep, true, false) }},
+	} {
+		var (
+			listing strings.Builder
+			want    []hpc.Job
+		)
+		for i := range 5000 {
+			own := values{"Start": "2000", "Reason": fmt.Sprintf("Dependency%d", i)}
+			for _, field := range []string{"tres-alloc", "AllocTRES"} {
+				own[field] = fmt.Sprintf("gres/gpu:t%d=1", i)
+			}
+			for field := range strings.FieldsSeq("JobArrayID JobID Name JobName UserName User GroupName Group Account QOS Partition State Dependency NodeList") {
+				own[field] = fmt.Sprint(i)
+			}
+			text := record(c.fields, runningInQueue, own)
+			alone, err := c.parse(printed(text))
+			require.NoError(t, err)
+			want = append(want, alone...)
+			listing.WriteString(text)
+		}
+		got, err := c.parse(printed(listing.String()))
+		require.NoError(t, err)
+		require.Len(t, got, len(want))
+		for i := range want {
+			require.Equal(t, want[i], got[i], name)
+		}
+	}
+}

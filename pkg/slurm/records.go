@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unsafe"
 )
 
 // maxRecord is far above what Slurm accepts for a job's name or dependencies.
@@ -36,6 +37,9 @@ func fieldNames(fields []field) []string {
 // eachRow fills fields from each record in turn, and calls visit. Every field is
 // followed by its ending, and the last by a newline too. It counts fields, not
 // lines: a name can hold newlines.
+//
+// The texts last only until visit returns, so it must copy those that it keeps.
+// Copying each record would leave more garbage than the jobs take.
 func eachRow(r io.Reader, fields []field, endings []string, visit func() error) error {
 	ends, marks := make([]int, len(fields)), make([][]byte, len(fields))
 	for i, ending := range endings {
@@ -61,7 +65,7 @@ func eachRow(r io.Reader, fields []field, endings []string, visit func() error) 
 		return at + 1, data[:at], nil
 	})
 	for scanner.Scan() {
-		record, start := scanner.Text(), 0
+		record, start := unsafe.String(&scanner.Bytes()[0], len(scanner.Bytes())), 0 //nolint:gosec // see above
 		for i, end := range ends {
 			*fields[i].text, start = record[start:end], end+len(endings[i])
 		}

@@ -120,28 +120,26 @@ func tellsOfFailure(stderr string) bool {
 }
 
 func parseAccounting(out hpc.Output, separator string, tracksGPUs, usage bool) ([]hpc.Job, error) {
-	var (
-		jobs []hpc.Job
-		row  accountingRow
-	)
-	t, shared := hpc.Texts{}, hpc.TraitSet{}
-	fields := row.fields(usage)
-	err := eachRow(out, fields, slices.Repeat([]string{separator}, len(fields)), func() (err error) {
+	var row accountingRow
+	list, fields := hpc.NewJobList(0), row.fields(usage)
+	err := eachRow(out, fields, slices.Repeat([]string{separator}, len(fields)), func() error {
 		if strings.Contains(row.rawID, ".") { // a step follows its run
-			if n := len(jobs); n > 0 {
-				row.addTo(&jobs[n-1])
+			if list.Len() > 0 {
+				row.addTo(list.Last())
 			}
 			return nil
 		}
-		job := row.run(out.Now, t, tracksGPUs)
-		job.Traits = shared.Keep(job.Traits, t)
-		jobs, err = appendJob(jobs, &job, row.id)
-		return err
+		job := row.run(out.Now, list.Texts, tracksGPUs)
+		return addJob(list, &job, row.id)
 	})
+	if err != nil {
+		return nil, err
+	}
+	jobs := list.Jobs()
 	for i := range jobs {
 		discardImpossible(&jobs[i])
 	}
-	return jobs, err
+	return jobs, nil
 }
 
 func (r *accountingRow) run(now hpc.Time, t hpc.Texts, tracksGPUs bool) hpc.Job {

@@ -53,9 +53,7 @@ func QueueFields() []string { return fieldNames(new(queueRow).fields()) }
 
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
-	// Growing a long list step by step would take several times its size.
-	last := int(s.queueLength.Load())
-	listing, err := s.squeue(ctx, last+last/20)
+	listing, err := s.squeue(ctx, int(s.queueLength.Load()))
 	if err == nil {
 		s.queueLength.Store(int64(len(listing.Records)))
 	}
@@ -94,22 +92,23 @@ func (s *Scheduler) squeue(ctx context.Context, expected int, args ...string) (h
 
 func parseQueue(out hpc.Output, separator string, expected int) ([]hpc.Job, error) {
 	var row queueRow
-	jobs, t, shared := make([]hpc.Job, 0, expected), hpc.Texts{}, hpc.TraitSet{}
-	err := eachRow(out, row.fields(), queueEndings(separator), func() (err error) {
-		job := row.job(out.Now, t)
+	jobs := hpc.NewJobList(expected)
+	err := eachRow(out, row.fields(), queueEndings(separator), func() error {
+		job := row.job(out.Now, jobs.Texts)
 		row.addResources(&job)
 		job.Restarts = uint16(hpc.ParseNumber(row.restarts).Or(hpc.Num(0)).Float())
 		if job.Start != 0 {
 			job.Elapsed = parseDuration(row.used)
 		}
 		if job.ReasonDetail == "" && strings.HasPrefix(job.Reason, "Dependency") {
-			job.ReasonDetail = t.Keep(parseText(row.dependency))
+			job.ReasonDetail = jobs.Keep(parseText(row.dependency))
 		}
-		job.Traits = shared.Keep(job.Traits, t)
-		jobs, err = appendJob(jobs, &job, row.id)
-		return err
+		return addJob(jobs, &job, row.id)
 	})
-	return jobs, err
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Jobs(), nil
 }
 
 func (r *queueRow) addResources(job *hpc.Job) {

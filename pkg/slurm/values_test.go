@@ -104,10 +104,10 @@ func TestReasons(t *testing.T) {
 
 func TestArrayRanges(t *testing.T) {
 	ids := func(id string) []string {
-		jobs, err := appendJob(nil, &hpc.Job{}, id)
-		require.NoError(t, err)
+		jobs := hpc.NewJobList(0)
+		require.NoError(t, addJob(jobs, &hpc.Job{Traits: &hpc.Traits{}}, id))
 		var all []string
-		for _, job := range jobs {
+		for _, job := range jobs.Jobs() {
 			all = append(all, job.ID+" of "+job.ArrayID())
 		}
 		return all
@@ -116,7 +116,6 @@ func TestArrayRanges(t *testing.T) {
 	assert.Equal(t, []string{"7_0 of 7", "7_4 of 7", "7_8 of 7", "7_12 of 7"}, ids("7_[0-9:4,12]"))
 	assert.Equal(t, []string{"123+0 of "}, ids("123+0"))
 	for _, id := range []string{"1_[0-4000000000]", "1_[5-1]", "1_[1-5:0]", "1_[1,3,5...", "CLUSTER:", ""} {
-		_, err := appendJob(nil, &hpc.Job{}, id)
-		assert.Error(t, err, id)
+		assert.Error(t, addJob(hpc.NewJobList(0), &hpc.Job{Traits: &hpc.Traits{}}, id), id)
 	}
 }

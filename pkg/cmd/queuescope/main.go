@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"queuescope/pkg/cli"
+	"queuescope/pkg/cluster"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	cluster.TuneGC()
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+}

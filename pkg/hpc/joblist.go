@@ -1,0 +1,69 @@
+package hpc
+
+import (
+	"runtime/debug"
+	"slices"
+)
+
+// JobList collects the jobs of a listing. It grows in pieces, since growing one
+// long slice step by step would take several times its size.
+type JobList struct {
+	Texts
+	traits map[Traits]*Traits
+	pieces [][]Job
+	length int
+}
+
+const longList = 10_000
+
+// NewJobList makes room for about as many jobs as are expected.
+func NewJobList(expected int) *JobList {
+	if expected > longList {
+		// The listing before the last is garbage by now. Giving it back, while the command
+		// has yet to print anything, keeps the peak at two listings and not three.
+		debug.FreeOSMemory()
+	}
+	return &JobList{Texts: Texts{}, traits: map[Traits]*Traits{}, pieces: [][]Job{make([]Job, 0, expected+expected/16)}}
+}
+
+// Len counts the jobs so far.
+func (l *JobList) Len() int { return l.length }
+
+// Add adds a copy of job, which shares its traits with the jobs that have the same.
+func (l *JobList) Add(job *Job) {
+	piece := &l.pieces[len(l.pieces)-1]
+	if len(*piece) == cap(*piece) {
+		l.pieces = append(l.pieces, make([]Job, 0, min(l.length+1, longList)))
+		piece = &l.pieces[len(l.pieces)-1]
+	}
+	*piece, l.length = append(*piece, *job), l.length+1
+	l.Last().Traits = l.shared(job.Traits)
+}
+
+func (l *JobList) shared(raw *Traits) *Traits {
+	if kept := l.traits[*raw]; kept != nil {
+		return kept
+	}
+	kept := *raw
+	for _, text := range [...]*string{
+		&kept.User, &kept.Group, &kept.Account, &kept.QOS, &kept.Partition, &kept.State, &kept.NativeState, &kept.Reason, &kept.GPUType,
+	} {
+		*text = l.Keep(*text)
+	}
+	l.traits[kept] = &kept
+	return &kept
+}
+
+// Last returns the job that was added last. There must be one.
+func (l *JobList) Last() *Job {
+	piece := l.pieces[len(l.pieces)-1]
+	return &piece[len(piece)-1]
+}
+
+// Jobs returns them all.
+func (l *JobList) Jobs() []Job {
+	if len(l.pieces) == 1 {
+		return l.pieces[0]
+	}
+	return slices.Concat(l.pieces...)
+}
