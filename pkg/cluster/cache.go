@@ -34,6 +34,8 @@ type policy struct {
 type cache[K comparable, V any] struct {
 	*policy
 	fresh time.Duration
+	// replaced, if set, is told of each value that a newer one has taken the place of.
+	replaced func(V)
 
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -123,6 +125,9 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 	life := c.life(r, e.failed)
 	r.expires, e.failed = time.Now().Add(life), err != nil
 	if err == nil {
+		if e.good != nil && c.replaced != nil {
+			c.replaced(e.good.value)
+		}
 		e.good = r
 	}
 	close(r.done)

@@ -14,11 +14,12 @@ type JobList struct {
 	length int
 }
 
-const longList = 10_000
+// LongList is the number of jobs from which their memory is worth some care.
+const LongList = 10_000
 
 // NewJobList makes room for about as many jobs as are expected.
 func NewJobList(expected int) *JobList {
-	if expected > longList {
+	if expected > LongList {
 		// The listing before the last is garbage by now. Giving it back, while the command
 		// has yet to print anything, keeps the peak at two listings and not three.
 		debug.FreeOSMemory()
@@ -33,7 +34,7 @@ func (l *JobList) Len() int { return l.length }
 func (l *JobList) Add(job *Job) {
 	piece := &l.pieces[len(l.pieces)-1]
 	if len(*piece) == cap(*piece) {
-		l.pieces = append(l.pieces, make([]Job, 0, min(l.length+1, longList)))
+		l.pieces = append(l.pieces, make([]Job, 0, min(l.length+1, LongList)))
 		piece = &l.pieces[len(l.pieces)-1]
 	}
 	*piece, l.length = append(*piece, *job), l.length+1

@@ -16,7 +16,7 @@ import (
 
 // rowsAtOnce bounds the rows that all queries together work on. Hundreds of panels
 // may wait for one listing, and would otherwise all take their memory when it comes.
-const rowsAtOnce = 400_000
+const rowsAtOnce = 250_000
 
 var turns = semaphore.NewWeighted(rowsAtOnce)
 

@@ -15,9 +15,9 @@ import (
 const (
 	viewers, scrapers = 50, 2
 	cacheSeconds      = 15
+	watchFor          = 75 * time.Second
 )
 
-// benchViewers has them all refresh at the same moment, again and again for two minutes.
 func (s *site) benchViewers(ctx context.Context) error {
 	fmt.Printf("\n%d viewers of the Overview and %d scrapers, with cacheSeconds at %d...\n", viewers, scrapers, cacheSeconds)
 	overview, err := boards.Load("overview")
@@ -31,26 +31,31 @@ func (s *site) benchViewers(ctx context.Context) error {
 	defer plugin.Stop()
 	source := sourceFor(plugin, s.Lab, map[string]any{"cacheSeconds": cacheSeconds})
 
-	before, start, refreshes := s.listings(), time.Now(), 0
-	for ; time.Since(start) < 2*time.Minute; refreshes++ {
+	// All open it at the same moment. Then each refreshes at a moment of its own, or as soon as it has its answers.
+	for _, refresh := range []time.Duration{10 * time.Second, 0} {
+		before, start := s.listings(), time.Now()
 		var group errgroup.Group
-		for range viewers {
-			group.Go(func() error {
-				_, err := overview.Open(ctx, source, boards.View{})
+		for i := range viewers + scrapers {
+			group.Go(func() (err error) {
+				for pause := refresh * time.Duration(i) / viewers; err == nil && time.Since(start) < watchFor; pause = refresh {
+					if i < viewers {
+						_, err = overview.Open(ctx, source, boards.View{})
+					} else {
+						err = scrape(ctx, source)
+					}
+					time.Sleep(pause)
+				}
 				return err
 			})
-		}
-		for range scrapers {
-			group.Go(func() error { return scrape(ctx, source) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
+		listings, periods := s.listings()-before, math.Ceil(time.Since(start).Seconds()/cacheSeconds)
+		fmt.Printf("  With pauses of %s: %g job listings in %g cache periods\n", refresh, listings, periods)
+		report("listings in a cache period", "", listings/periods, 1)
+		report("the plugin's peak memory", "MB", peakMemory(plugin), 120)
 	}
-	took, listings := time.Since(start), s.listings()-before
-	fmt.Printf("  %d refreshes each in %s cost %g job listings\n", refreshes, took.Round(time.Second), listings)
-	report("listings in a cache period", "", listings/math.Ceil(took.Seconds()/cacheSeconds), 1)
-	report("the plugin's peak memory", "MB", peakMemory(plugin), 120)
 	return nil
 }
 
