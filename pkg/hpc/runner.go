@@ -15,10 +15,19 @@ type Command struct {
 	Env   []string // NAME=value
 	Unset []string // prefixes of the names of variables to remove first
 	// Fails, if set, tells from the end of standard error whether an exit status of 0 hides a failure.
-	Fails func(stderr string) bool
-	// Bulky says that it prints a lot, which is worth compressing.
-	Bulky bool
+	Fails  func(stderr string) bool
+	Volume Volume
 }
+
+// Volume is how much a command may print. All but the smallest is worth compressing.
+type Volume uint8
+
+// The volumes.
+const (
+	FewRecords Volume = iota
+	EveryNode
+	EveryJob
+)
 
 // Output is a command's standard output while it streams in. Reading it fails,
 // and does not just end, if the command fails or is cut off.

@@ -43,7 +43,7 @@ func command(line string) hpc.Command {
 // bulky is command for a listing of jobs.
 func bulky(line string) hpc.Command {
 	cmd := command(line)
-	cmd.Bulky = true
+	cmd.Volume = hpc.EveryJob
 	return cmd
 }
 

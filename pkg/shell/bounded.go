@@ -11,8 +11,8 @@ import (
 const (
 	// maxOutput leaves more than 10 kB for each of 20,000 nodes.
 	maxOutput = 256 << 20
-	// maxBulkyOutput allows for PBS, which prints each job's variables: a million jobs take gigabytes.
-	maxBulkyOutput = 4 << 30
+	// maxJobsOutput allows for PBS, which prints each job's variables: a million jobs take gigabytes.
+	maxJobsOutput = 4 << 30
 )
 
 // Bounded is an hpc.Runner that stops a command once it has printed too much.
@@ -21,8 +21,8 @@ type Bounded struct{ hpc.Runner }
 // Run implements hpc.Runner.
 func (b Bounded) Run(ctx context.Context, command hpc.Command, parse func(hpc.Output) error) error {
 	most := int64(maxOutput)
-	if command.Bulky {
-		most = maxBulkyOutput
+	if command.Volume == hpc.EveryJob {
+		most = maxJobsOutput
 	}
 	return b.Runner.Run(ctx, command, func(out hpc.Output) error {
 		limited := &io.LimitedReader{R: out.Reader, N: most + 1}

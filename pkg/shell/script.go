@@ -22,10 +22,11 @@ const frame = `{
 exec 3<&0 </dev/null
 { timeout %[1]d cat; [ $? = 127 ] && cat; kill -s KILL -- -$$; } <&3 >/dev/null 2>&1 &
 exec 3<&-
+ending() { tail -c %[5]d 2>/dev/null || { said=; while read -r line; do said="$said $line"; done; printf %%s "$said $line"; }; }
 body() {
 { (
 %[3]s
-) 2>&1 >&4 4>&-; printf '\n%[2]s end %%s\n' $? >&4; } | tail -c %[5]d
+) 2>&1 >&4 4>&-; printf '\n%[2]s end %%s\n' $? >&4; } | ending
 printf '\n%[2]s done\n'
 } 4>&1
 if %[4]t && gzip -1 >/dev/null 2>&1; then
@@ -54,7 +55,7 @@ func commandScript(command hpc.Command, login *environment) string {
 		}
 	}
 	fmt.Fprintf(&b, "\nexport LC_ALL=C %s\n", quote(command.Env...))
-	if command.Bulky {
+	if command.Volume > hpc.FewRecords {
 		// Otherwise every 4 kB wake the next process.
 		fmt.Fprintf(&b, "command -v %s >/dev/null && command -v stdbuf >/dev/null && exec stdbuf -o64K %s\n", quote(command.Args[0]), quote(command.Args...))
 	}

@@ -50,7 +50,7 @@ func (r *Runner) run(ctx context.Context, command hpc.Command, script string, pa
 	// The marker is new each time, so that no job's name can hold it.
 	marker := rand.Text()
 	var noise tail
-	stream, err := r.Transport.Open(ctx, framed(script, marker, limit, command.Bulky), &noise)
+	stream, err := r.Transport.Open(ctx, framed(script, marker, limit, command.Volume > hpc.FewRecords), &noise)
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (w *wire) Open(ctx context.Context, script string, stderr io.Writer) (io.Re
 	}{io.TeeReader(stream, &w.carried), stream}, err
 }
 
-func TestBulkyOutputIsCompressedWhereGzipWorks(t *testing.T) {
+func TestLongOutputIsCompressedWhereGzipWorks(t *testing.T) {
 	want := strings.Repeat("a row\n", 100_000)
 	for name, c := range map[string]struct {
 		gzip     string
@@ -132,13 +132,13 @@ func TestBulkyOutputIsCompressedWhereGzipWorks(t *testing.T) {
 			require.NoError(t, os.WriteFile(bin+"/gzip", []byte("#!/bin/sh\n"+c.gzip), 0o700))
 			t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 
-			got, err := run(t, r, hpc.Command{Args: []string{"sh", "-c", "yes a row | head -n 100000"}, Bulky: true})
+			got, err := run(t, r, hpc.Command{Args: []string{"sh", "-c", "yes a row | head -n 100000"}, Volume: hpc.EveryJob})
 			require.NoError(t, err)
 			assert.Equal(t, want, got)
 			assert.Greater(t, w.carried.Len(), c.from)
 			assert.Less(t, w.carried.Len(), c.to)
 
-			_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo a row; yes no | head -n 100000 >&2; echo last >&2; exit 3"}, Bulky: true})
+			_, err = run(t, r, hpc.Command{Args: []string{"sh", "-c", "echo a row; yes no | head -n 100000 >&2; echo last >&2; exit 3"}, Volume: hpc.EveryJob})
 			exit, _ := errors.AsType[*hpc.ExitError](err)
 			require.NotNil(t, exit)
 			assert.Equal(t, "3", exit.Status)

@@ -12,7 +12,7 @@ import (
 // for each partition, leaves out those in none, and takes five times as long.
 func (s *Scheduler) Nodes(ctx context.Context) (hpc.Listing[hpc.Node], error) {
 	cmd := command("scontrol", "--all", "--details", "--oneliner", "show", "node")
-	cmd.Bulky = true
+	cmd.Volume = hpc.EveryNode
 	return list(ctx, s.runner, cmd, parseNodes)
 }
 

@@ -103,7 +103,7 @@ func (s *Scheduler) sacct(ctx context.Context, usage bool, args ...string) (hpc.
 		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable", "--noconvert",
 		"--delimiter=" + separator, "--format=" + strings.Join(fieldNames(new(accountingRow).fields(usage)), ","),
 	}, args...)...)
-	cmd.Bulky = true
+	cmd.Volume = hpc.EveryJob
 	if s.config.Version < "23.11" { // until then, some errors leave the exit status at 0
 		cmd.Fails = tellsOfFailure
 	}

@@ -86,7 +86,7 @@ func (s *Scheduler) squeue(ctx context.Context, expected int, args ...string) (h
 	for i, ending := range queueEndings(separator) {
 		format[i] += ":" + ending
 	}
-	cmd.Env, cmd.Bulky = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(format, ",")), len(args) == 0
+	cmd.Env, cmd.Volume = append(cmd.Env, "SQUEUE_FORMAT2="+strings.Join(format, ",")), hpc.EveryJob
 	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return parseQueue(out, separator, expected) })
 }
 
