@@ -44,7 +44,7 @@ func FuzzSettings(f *testing.F) {
 
 // FuzzHost checks that an address names the host that it was made from.
 func FuzzHost(f *testing.F) {
-	for _, text := range []string{"h", "H.example:022", "ssh://me@h:22/", "[::1]:22", "fe80::1%eth0", "a@b@c", "::1%]"} {
+	for _, text := range []string{"h", "H.example:022", "ssh://me@h:22/", "[::1]:22", "fe80::1%eth0", "a@b@c", "::1%]", "000::%["} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

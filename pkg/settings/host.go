@@ -37,8 +37,11 @@ func ParseHost(text string) (Host, error) {
 	} else {
 		h.Name = strings.TrimSuffix(strings.TrimPrefix(rest, "["), "]")
 	}
-	_, notAddress := netip.ParseAddr(h.Name)
-	if (notAddress != nil && !hostPattern.MatchString(h.Name)) || strings.Contains(rest, "/") || text == "ssh" {
+	word := h.Name
+	if ip, err := netip.ParseAddr(h.Name); err == nil {
+		word = cmp.Or(ip.Zone(), "none") // netip takes any text for a zone
+	}
+	if !hostPattern.MatchString(word) || strings.Contains(rest, "/") || text == "ssh" {
 		return Host{}, fmt.Errorf("%q is not an SSH host: write host, host:port or user@host", text)
 	}
 	return h, nil

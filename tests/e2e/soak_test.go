@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -18,19 +17,15 @@ import (
 	"queuescope/tests/replay"
 )
 
-// footprint is the least that the program held during some time. What leaks raises the least too.
+// footprint is what the program holds while nothing is asked.
 type footprint struct{ heap, goroutines, files int }
 
-func leastFootprint(t *testing.T, span time.Duration) footprint {
-	least := footprint{math.MaxInt, math.MaxInt, math.MaxInt}
-	for end := time.Now().Add(span); time.Now().Before(end); time.Sleep(time.Second) {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		files := len(must(os.ReadDir("/proc/self/fd"))(t))
-		least = footprint{min(least.heap, int(stats.HeapAlloc)), min(least.goroutines, runtime.NumGoroutine()), min(least.files, files)}
-	}
-	return least
+func measureFootprint(t *testing.T) footprint {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // a sync.Pool is emptied by the second
+	runtime.ReadMemStats(&stats)
+	return footprint{int(stats.HeapAlloc), runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))(t))}
 }
 
 // TestSoak is run as docs/limits.md says. One data source lasts for all of it, and
@@ -49,7 +44,7 @@ func TestSoak(t *testing.T) {
 	brisk := object{"cacheSeconds": 2, "trackJobs": []string{jobs["sweep"], jobs["done"]}}
 	settings := object{"vault": v.Address, "clusters": []any{
 		r.cluster("alpha", cluster.Monitor, brisk), r.cluster("beta", cluster.Monitor, brisk, object{"credentials": "vault"}),
-		with(node.Cluster("pbs", pbs.Account), object{"cacheSeconds": 2}),
+		r.cluster("pbs", pbs.Account, object{"cacheSeconds": 2, "scheduler": "pbs"}),
 	}}
 	secrets := map[string]string{"alpha.privateKey": cluster.Monitor.PrivateKey, "pbs.privateKey": pbs.PrivateKey, "vaultToken": must(v.Token("reader", "1h"))(t)}
 	var sources [2]atomic.Pointer[host.Source]
@@ -57,49 +52,43 @@ func TestSoak(t *testing.T) {
 		sources[i].Store(new(r.plugin.NewSource(settings, secrets)))
 	}
 
-	var answered, refused atomic.Int64
-	stopViewers := repeatedly(t, 8, 200*time.Millisecond, func() {
-		if view(t, *sources[rand.N(2)].Load()) == nil {
-			answered.Add(1)
-		} else {
-			refused.Add(1)
-		}
-	})
-	faults, next := []func(){
-		func() { assert.NoError(t, r.server.Restart()) },
-		func() { sources[1].Store(new(sources[1].Load().Saved(settings, secrets))) },
-		func() { r.link.silent.Store(true) },
-		func() { r.link.silent.Store(false) },
-		func() { assert.NoError(t, v.Root.Sys().Seal()) },
-		func() { sources[1].Store(new(sources[1].Load().Saved(settings, secrets))) },
-		func() { assert.NoError(t, v.Unseal()) },
-		func() {}, func() {}, func() {}, func() {}, func() {},
-	}, 0
-	stopFaults := repeatedly(t, 1, 5*time.Second, func() {
-		faults[next%len(faults)]()
-		next++
-	})
-
-	var tenths [10]footprint
-	for i := range tenths {
-		tenths[i] = leastFootprint(t, length/10)
-		t.Logf("after %s: heap %.1f MiB, %d goroutines, %d files; %d answers, %d errors",
-			time.Duration(i+1)*length/10, float64(tenths[i].heap)/mib, tenths[i].goroutines, tenths[i].files, answered.Load(), refused.Load())
+	save := func() { sources[1].Store(new(sources[1].Load().Saved(settings, secrets))) }
+	calm := func() {}
+	faults := []func(){
+		calm, func() { assert.NoError(t, r.server.Restart()) }, save,
+		func() { r.link.silent.Store(true) }, func() { r.link.silent.Store(false) },
+		func() { assert.NoError(t, v.Root.Sys().Seal()) }, save, func() { assert.NoError(t, v.Unseal()) }, calm, calm, calm, calm,
 	}
-	stopFaults()
-	stopViewers()
-	early, last := tenths[2], tenths[9]
+	var (
+		rounds            [10]footprint
+		answered, refused atomic.Int64
+	)
+	for i := range rounds {
+		stop := repeatedly(t, 8, 200*time.Millisecond, func() {
+			if view(t, *sources[rand.N(2)].Load()) == nil {
+				answered.Add(1)
+			} else {
+				refused.Add(1)
+			}
+		})
+		for _, fault := range faults {
+			fault()
+			time.Sleep(length / time.Duration(len(rounds)*len(faults)))
+		}
+		stop()
+		for i := range sources {
+			answers(t, *sources[i].Load(), 2*workloadSize+500)
+		}
+		r.comesToRest(t, 6)
+		rounds[i] = measureFootprint(t)
+		t.Logf("round %d: heap %.1f MiB, %d goroutines, %d files; %d answers, %d errors",
+			i+1, float64(rounds[i].heap)/mib, rounds[i].goroutines, rounds[i].files, answered.Load(), refused.Load())
+	}
+	early, last := rounds[1], rounds[9]
 	assert.Less(t, last.heap, early.heap*5/4)
 	assert.Less(t, last.goroutines, early.goroutines*5/4)
 	assert.Less(t, last.files, early.files*5/4)
 	assert.Greater(t, answered.Load(), refused.Load())
-
-	r.link.silent.Store(false)
-	require.NoError(t, v.Unseal())
-	for i := range sources {
-		answers(t, *sources[i].Load(), 2*workloadSize+500)
-	}
-	r.comesToRest(t, 4)
 }
 
 // view makes one of the calls that people do. Any count that comes back must be right.
