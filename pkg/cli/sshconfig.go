@@ -121,7 +121,8 @@ func (o openSSH) endpoint(host settings.Host) (remote.Endpoint, error) {
 		return remote.Endpoint{}, err
 	}
 	e := remote.Endpoint{Addresses: []string{address}, User: cmp.Or(host.User, o.first(alias, "User"), o.localUser)}
-	tokens := strings.NewReplacer("%%", "%", "%d", o.home, "%h", host.Name, "%n", alias, "%r", e.User, "%u", o.localUser)
+	_, port, _ := net.SplitHostPort(address)
+	tokens := strings.NewReplacer("%%", "%", "%d", o.home, "%h", host.Name, "%n", alias, "%p", port, "%r", e.User, "%u", o.localUser)
 	expand := func(path string) string {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(o.home, rest)

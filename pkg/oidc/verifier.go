@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -52,7 +51,7 @@ func New(config Config) (*Verifier, error) {
 			return nil, errors.New("-oidc-issuer needs -oidc-audience, or tokens for any other service would be accepted")
 		}
 	}
-	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
+	if u, ok := settings.ParseURL(address); !ok || u.User != nil {
 		return nil, errors.New("the identity provider's address is not an HTTP address: write one like https://id.example.org/realms/hpc")
 	}
 	client, err := web.New("the identity provider", "", settings.Server{URL: address, CACert: config.CACert})

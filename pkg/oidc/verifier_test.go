@@ -34,7 +34,7 @@ func verifier(t *testing.T, r *reply) *Verifier {
 func TestOnlyAClearActiveIsAccepted(t *testing.T) {
 	for _, r := range []reply{
 		{200, `{"active":false,"sub":"1"}`}, {200, `{"active":"true","sub":"1"}`}, {200, `{"sub":"1"}`}, {200, `{"active":true}`}, {200, "null"},
-		{200, "<html>"}, {200, `{"active":true,"sub":"1","exp":1}`}, {500, `{"active":true,"sub":"1"}`}, {302, `{"active":true,"sub":"1"}`},
+		{200, "<html>"}, {200, `{"active":true,"sub":"1","exp":"1"}`}, {200, `{"active":true,"sub":"1","exp":1}`}, {500, `{"active":true,"sub":"1"}`}, {302, `{"active":true,"sub":"1"}`},
 	} {
 		_, err := verifier(t, &r).Verify(t.Context(), "token")
 		assert.Error(t, err, r)

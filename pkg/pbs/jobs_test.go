@@ -226,6 +226,8 @@ func TestValues(t *testing.T) {
 	}
 	// As "date -u -d ... +%s" prints it.
 	assert.Equal(t, hpc.Time(1365519707), parseTime("Tue Apr  9 15:01:47 2013"))
-	assert.Zero(t, parseTime("UNKNOWN"))
+	for _, text := range []string{"UNKNOWN", "1e30", "Tue Jan  1 00:00:00 2999", "Mon Jan  1 00:00:00 1900"} {
+		assert.Zero(t, parseTime(text), text)
+	}
 	assert.Equal(t, "x^2 ^^ a\\b^", unescape("x^2 ^^ a\\b^"))
 }

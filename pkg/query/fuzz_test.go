@@ -19,17 +19,20 @@ func FuzzQuery(f *testing.F) {
 	f.Add(`{"queryType": "timeline", "step": "1d", "timezone": "Asia/Tokyo", "metrics": "cpu_hours/cpus_total", "groupBy": "partition", "format": "table", "sort": "-time"}`)
 	f.Add(`{"queryType": "history", "step": 3600, "format": "timeseries", "groupBy": "hpc", "filters": [{"key": "state", "operator": "!~", "values": "a.*"}]}`)
 	f.Add(`{"queryType": "profile", "jobIds": 1, "groupBy": "step"}`)
+	f.Add(`{"queryType": "nodes", "hpc": "a, b", "filters": [{"key": "node", "operator": "=~", "values": "(n{2,9}|\\pL){100}"}], "format": "timeseries"}`)
+	f.Add(`{"queryType": "partitions", "metrics": "sum(cpus_idle)", "limit": "4000000000"}`)
 	running := fake.Job("1_2", hpc.Job{Traits: &hpc.Traits{State: hpc.Running, Partition: "a,b"}, NodeList: "n[1-3]", Submit: 5000, Start: 6000})
 	s := &fake.Scheduler{Info: withAccounting, Queued: []hpc.Job{running}, Accounted: []hpc.Job{ran("3", 2, 10, 20, 90_000)}, NodeList: []hpc.Node{{Name: "n"}}}
 	clusters := []*cluster.Cluster{s.Cluster(f, "a")}
 	f.Fuzz(func(t *testing.T, text string) {
 		q, err := query.Parse([]byte(text))
-		if err != nil {
+		if err != nil || q.CheckSize() != nil {
 			return
 		}
 		q.From, q.To = time.Unix(0, 0), time.Unix(200_000, 0)
 		frames, err := query.Run(t.Context(), q, clusters)
 		require.Equal(t, err == nil, len(frames) > 0)
+		require.True(t, err != nil || q.Asks("a"))
 		for _, frame := range frames {
 			_, err := frame.MarshalArrow()
 			require.NoError(t, err)

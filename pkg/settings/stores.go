@@ -71,6 +71,12 @@ func parseStores(c *Cluster, s, secrets *section, secretsName string) (warnings 
 	return warnings
 }
 
+// ParseURL reads an http or https address. It gives no error, which would repeat any password in the text.
+func ParseURL(text string) (u *url.URL, ok bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
 // parseServer returns the URL's path apart from the rest, as escaped segments.
 func parseServer(s *section, secret ServerSecret, caCert string) (Server, []string) {
 	text, server := s.text("url"), Server{User: s.text("user"), Secret: secret, CACert: caCert}
@@ -80,10 +86,9 @@ func parseServer(s *section, secret ServerSecret, caCert string) (Server, []stri
 	if !strings.Contains(text, "://") {
 		text = "http://" + text // as Slurm's own settings allow
 	}
-	// The text is not repeated, since it may hold a password.
-	u, err := url.Parse(text)
+	u, ok := ParseURL(text)
 	switch {
-	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "":
+	case !ok:
 		s.fail(`"url" is not an HTTP address: write one like https://host:port`)
 	case u.User != nil:
 		s.fail(`"url" holds a user or a password, which every viewer could read: give them as "user" and as a secret`)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 )
 
@@ -42,9 +41,8 @@ func (v *Vault) Complete() (warnings []string, err error) {
 		v.Address = "http://" + v.Address
 		warnings = []string{"the address of Vault has no scheme, so secrets travel over plain http: write https:// in front of it"}
 	}
-	// The text is not repeated, since it may hold a password.
-	u, err := url.Parse(v.Address)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil {
+	u, ok := ParseURL(v.Address)
+	if !ok || u.User != nil {
 		return nil, errors.New("the address of Vault is not an HTTP address: write one like https://vault.example.org:8200")
 	}
 	v.Address = u.Scheme + "://" + u.Host + strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")

@@ -110,7 +110,8 @@ func (c *Client) explain(action, advice string, err error) error {
 		switch {
 		case strings.Contains(said, "is sealed"):
 			return unavailable{fmt.Errorf("%s is sealed: have its operator unseal it", prefix)}
-		case reply.StatusCode >= http.StatusInternalServerError || reply.StatusCode == http.StatusTooManyRequests:
+		// 412 comes from a standby that has yet to catch up.
+		case reply.StatusCode >= http.StatusInternalServerError, reply.StatusCode == http.StatusTooManyRequests, reply.StatusCode == http.StatusPreconditionFailed:
 			return unavailable{fmt.Errorf("%s answered %d (%.200s): see its log", prefix, reply.StatusCode, said)}
 		}
 		return fmt.Errorf("%s denied it (%.200s): %s", prefix, said, advice)

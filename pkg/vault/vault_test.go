@@ -41,8 +41,18 @@ func TestNamespaceIsTheSettingsNotTheEnvironments(t *testing.T) {
 func TestRedirectIsNotFollowed(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the token went elsewhere") }))
 	defer elsewhere.Close()
-	_, err := read(t, "", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
+	_, err := read(t, "", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", elsewhere.URL)
+		w.WriteHeader(http.StatusTemporaryRedirect) // with no body, as from a standby
 	})
 	assert.ErrorContains(t, err, "redirect")
+	assert.True(t, vault.Unavailable(err))
+}
+
+func TestOnlyARefusalTakesASecretAway(t *testing.T) {
+	for status, passing := range map[int]bool{400: false, 403: false, 404: false, 412: true, 429: true, 500: true, 502: true, 503: true} {
+		_, err := read(t, "", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, `{"errors": []}`, status) })
+		require.Error(t, err)
+		assert.Equal(t, passing, vault.Unavailable(err), status)
+	}
 }

@@ -70,6 +70,8 @@ func unindent(text string) string {
 func (c *Client) HTTP() *http.Client {
 	client := *c.http
 	client.Transport = limited(client.Transport, maxSmallReply)
+	// Vault's library would take a standby's redirect, which has no body, for "nothing is there".
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("it answers with a redirect") }
 	return &client
 }
 

@@ -57,8 +57,8 @@ var countJobs = []string{"query", "-ssh", "mycluster", "-metric", "count", "-o",
 func TestCommandLineHonoursSSHConfig(t *testing.T) {
 	gate := startSSH(t)
 	env := home(t, map[string]string{
-		"config": "Match exec \"false\"\n  User nobody\n" + alias(cluster.SSH, "mycluster", "  ProxyJump gate\n  IdentityFile ~/.ssh/hpc") + alias(gate, "gate", ""),
-		"hpc":    cluster.Monitor.PrivateKey, "id_ed25519": cluster.Monitor.PrivateKey,
+		"config":                             "Match exec \"false\"\n  User nobody\n" + alias(cluster.SSH, "mycluster", "  ProxyJump gate\n  IdentityFile ~/.ssh/hpc-%p") + alias(gate, "gate", ""),
+		fmt.Sprint("hpc-", cluster.SSH.Port): cluster.Monitor.PrivateKey, "id_ed25519": cluster.Monitor.PrivateKey,
 		"known_hosts": "damaged line\n" + knownHost(cluster.SSH) + knownHost(gate),
 	})
 	assert.Equal(t, outcome{out: "count\n30\n"}, queuescope(t, env, countJobs...))

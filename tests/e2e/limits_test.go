@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -62,8 +63,8 @@ func TestLimitsOfAQuery(t *testing.T) {
 		}
 		return asJSON(object{"jobIds": list})
 	}
-	pattern := func(length int) string {
-		return asJSON(object{"filters": []any{object{"key": "name", "operator": "=~", "values": strings.Repeat("a", length)}}})
+	patterns := func(part string, parts, count int) string {
+		return asJSON(object{"filters": []any{object{"key": "name", "operator": "=~", "values": slices.Repeat([]string{strings.Repeat(part, parts)}, count)}}})
 	}
 	padded := func(length int) string { return "{" + strings.Repeat(" ", length-2) + "}" }
 	const bySecond = `{"queryType": "timeline", "step": "1s", "metrics": "jobs_running"}`
@@ -71,13 +72,18 @@ func TestLimitsOfAQuery(t *testing.T) {
 	source.Range = backend.TimeRange{From: start, To: start.Add(11_000 * time.Second)}
 	assert.Equal(t, 11_000, frame(t, source, bySecond).Rows())
 	assert.Contains(t, notices(frame(t, source, "%s", ids(5000))), "and 4990 more")
-	assert.Empty(t, rows(t, source, "%s", pattern(10_000)))
+	assert.Empty(t, rows(t, source, "%s", patterns("a", 10_000, 19)))
+	assert.Empty(t, rows(t, source, "%s", patterns("node0001", 1, 5000)))
 	assert.Len(t, rows(t, source, "%s", padded(mib)), workloadSize)
 
 	source.Range.To = source.Range.To.Add(time.Second)
 	refuses(t, source, bySecond, "more than 11000 steps: choose a longer step")
 	refuses(t, source, ids(5001), "more than 5000 job ids")
-	refuses(t, source, pattern(10_001), "longer than 10000 bytes")
+	refuses(t, source, patterns("a", 10_001, 1), "longer than 10000 bytes")
+	refuses(t, source, patterns("a{1000}", 1400, 100), "patterns come to more than 200000")
+	refuses(t, source, patterns(`\pL`, 3000, 50), "patterns come to more than 200000")
+	refuses(t, source, patterns("", 0, 300_000), "patterns come to more than 200000")
+	refuses(t, source, asJSON(object{"hpc": strings.Repeat("alpha,", 200) + "alpha"}), "more than 200 entries")
 	refuses(t, source, padded(mib+1), "the query is longer than 1 MiB")
 	refuses(t, source, padded(16*mib), "larger than max")
 	for _, id := range []string{"1_[0-4000000000]", "1[0-4000000000]", "1_4000000000"} {
