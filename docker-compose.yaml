@@ -36,7 +36,8 @@ services:
     environment: {SECRETS: /run/queuescope, LISTEN: "0.0.0.0:2222"}
     volumes: [secrets:/run/queuescope, *with-env]
     init: true
-    ulimits: {nofile: 65536} # Slurm closes every possible descriptor before a job
+    cap_add: [SYS_PTRACE] # without which Slurm cannot measure its jobs' memory
+    ulimits: {nofile: 4096} # Slurm closes every possible descriptor before a job
     healthcheck:
       test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/2222"]
       interval: 10s

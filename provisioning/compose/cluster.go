@@ -20,9 +20,10 @@ func runCluster(v volume) error {
 	if err := lab.Await("Vault", func() error { return v.fillVault(private) }); err != nil {
 		return err
 	}
-	l, err := lab.Start(lab.Options{WriteTo: lab.Stores{
-		OpenSearch: strings.TrimSuffix(os.Getenv("CLUSTER_ELASTICSEARCH"), indexPath), Influx: os.Getenv("CLUSTER_INFLUX"),
-	}})
+	l, err := lab.Start(lab.Options{
+		WriteTo: lab.Stores{OpenSearch: strings.TrimSuffix(os.Getenv("CLUSTER_ELASTICSEARCH"), indexPath), Influx: os.Getenv("CLUSTER_INFLUX")},
+		Conf:    []string{"JobAcctGatherFrequency=task=2"}, // since the jobs are short
+	})
 	if err != nil {
 		return err
 	}
