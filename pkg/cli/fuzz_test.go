@@ -15,20 +15,35 @@ import (
 	"queuescope/pkg/query"
 )
 
-// FuzzProvisioning checks that no message repeats a secret.
+const provisioned = "datasources:\n  - type: queuescope-hpc-datasource\n"
+
+// FuzzProvisioning checks that a file which is taken gives clusters that are usable, or say why not.
 func FuzzProvisioning(f *testing.F) {
-	const source = "datasources:\n  - type: queuescope-hpc-datasource\n    name: ${NAME}$$\n"
-	f.Add(source+"    jsonData: {clusters: [{name: a, host: $__env{HOST}, port: 22}], 1: &x [*x]}\n    secureJsonData:\n      a.password: ", "\n")
-	f.Add(source+"    secureJsonData: ", "")
-	f.Add(source+"    secureJsonData:\n      a.password: *", "")
-	f.Add(source+"    secureJsonData:\n      a.password: !!int x`", "")
-	f.Fuzz(func(t *testing.T, before, after string) {
-		const secret = "hunter2"
-		if strings.Contains(before+after, "__file") || strings.Contains(before+after, "hunter") { // the first would read any file
+	f.Add(provisioned + "    name: ${NAME}$$\n    jsonData: {clusters: [{name: a, host: h$__env{HOST}, user: u, port: 22}]}\n    secureJsonData: {a.password: 1}\n")
+	f.Add(provisioned + "    jsonData: {1: &x [*x], clusters: {? [a] : .inf}}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "__file") { // it would read any file
 			t.Skip()
 		}
-		_, _ = parseProvisioning([]byte(before+after), "")
-		if _, err := parseProvisioning([]byte(source+"    secureJsonData:\n      a.password: "+strings.Join(strings.Fields(before[max(len(before)-12, 0):]), " ")+secret+after), ""); err != nil {
+		s, _ := parseProvisioning([]byte(text), "")
+		for _, c := range s.Clusters {
+			require.NotEmpty(t, c.Name)
+			require.True(t, c.Err != nil || len(c.Login.Addresses) > 0)
+		}
+	})
+}
+
+// FuzzProvisionedSecret checks that no message repeats a secret that was written without quotes.
+func FuzzProvisionedSecret(f *testing.F) {
+	for _, around := range [][2]string{{"*", ""}, {"!!int x`", ""}, {"!", " []"}, {"{", ": 1, "}, {"[", "]"}} {
+		f.Add(around[0], around[1])
+	}
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const secret = "hunter2"
+		if strings.Contains(before+after, "__file") || strings.ContainsAny(before, "\r\n\u0085\u2028\u2029") {
+			t.Skip()
+		}
+		if _, err := parseProvisioning([]byte(provisioned+"    secureJsonData:\n      a.password: "+before+secret+after), ""); err != nil {
 			require.NotContains(t, err.Error(), secret)
 		}
 	})

@@ -34,15 +34,16 @@ func readProvisioning(path, name string) (settings.Settings, error) {
 	return s, nil
 }
 
-// quotedValue is how the YAML library repeats a value, which may be a secret.
-var quotedValue = regexp.MustCompile(" `[^`]*`")
+// quotedValue is a message from where the YAML library starts to repeat a value, which
+// may be a secret. Without quotes, one that starts with * or ! is an anchor or a tag.
+var quotedValue = regexp.MustCompile("(?s) (?:[`\"!]|'[^']{2}).*")
 
 func parseProvisioning(text []byte, name string) (settings.Settings, error) {
 	var file struct {
 		Sources []provisionedSource `yaml:"datasources"`
 	}
 	if err := yaml.Unmarshal(text, &file); err != nil {
-		return settings.Settings{}, fmt.Errorf("not a Grafana provisioning file: %s", quotedValue.ReplaceAllString(err.Error(), ""))
+		return settings.Settings{}, fmt.Errorf("not a Grafana provisioning file (%s): check its indentation, and put secrets in quotes", quotedValue.ReplaceAllString(err.Error(), ""))
 	}
 	sources := slices.DeleteFunc(file.Sources, func(s provisionedSource) bool {
 		return s.Type != settings.PluginID || (name != "" && s.Name != name)

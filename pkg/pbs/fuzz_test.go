@@ -63,9 +63,7 @@ func FuzzValues(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		words := strings.Split(text, " ")
 		for _, flavour := range []flavour{openPBS, torque} {
-			job := jobOf(flavour, words...)
-			job.Traits = hpc.TraitSet{}.Keep(job.Traits, hpc.Texts{})
-			sound.Job(t, &job)
+			sound.Job(t, new(jobOf(flavour, words...)))
 		}
 		r := record{}
 		for _, word := range words {

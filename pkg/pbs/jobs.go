@@ -24,10 +24,10 @@ func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job) b
 
 func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job, error) {
 	var (
-		jobs []hpc.Job
-		job  hpc.Job
+		job    hpc.Job
+		traits hpc.Traits
 	)
-	t, shared := hpc.Texts{}, hpc.TraitSet{}
+	jobs := hpc.NewJobList(0)
 	err := f.readJobs(out, jobAttributes, atMost(maxJobs, "jobs", func(r record) error {
 		id := shortID(r.first(heading, "Job_Id"))
 		ref, err := hpc.ParseJobRef(id)
@@ -37,14 +37,16 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 		case strings.HasSuffix(id, "[]"):
 			return nil // an array's parent, which is listed beside its tasks
 		}
-		job = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: new(hpc.Traits), Seen: out.Now}
-		if f.describe(&job, r, t); keep(&job) {
-			job.Traits = shared.Keep(job.Traits, t)
-			jobs = append(jobs, job)
+		job, traits = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: &traits, Seen: out.Now}, hpc.Traits{}
+		if f.describe(&job, r, jobs.Texts); keep(&job) {
+			jobs.Add(&job)
 		}
 		return nil
 	}))
-	return jobs, err
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Jobs(), nil
 }
 
 // shortID drops the server's name, which is the same for every job.

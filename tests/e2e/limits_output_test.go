@@ -106,8 +106,8 @@ func TestTooManyJobsAreRefused(t *testing.T) {
 	refuses(t, unhurried(cappedPlugin(t, 256*mib), cluster.SSH, account, path), `{}`, want)
 
 	account, path = withArray(t, "1_[0-999]", "exec yes")
-	refuses(t, unhurried(cappedPlugin(t, 3*gib), cluster.SSH, account, path), `{}`, want)
+	refuses(t, unhurried(cappedPlugin(t, gib), cluster.SSH, account, path), `{}`, want)
 
 	server, account, path := flood{scheduler: replay.OpenPBS, program: "qstat", args: "*-t", script: `/usr/bin/yes "$(printf '\nJob Id: 1.s\n    job_state = Q')"`}.start(t)
-	refuses(t, unhurried(cappedPlugin(t, 3*gib), server, account, path), `{}`, want)
+	refuses(t, unhurried(cappedPlugin(t, gib), server, account, path), `{}`, want)
 }
