@@ -10,19 +10,20 @@ type column struct {
 }
 
 const (
-	// cell is escaped, since "+" in a heterogeneous job's id would arrive as a space.
+	// cell is escaped, since "+" in a heterogeneous job's id would arrive as a space. Grafana 13 undoes that.
 	cell        = "${__value.raw:percentencode}"
 	rowsCluster = "var-hpc=${__data.fields.hpc}"
 	sameRange   = "&${__url_time_range}"
 )
 
 var (
+	thousands   = set("unit", "locale")
 	coloredText = set("custom.cellOptions", map[string]string{"type": "color-text"})
 	bar         = []property{set("custom.cellOptions", map[string]string{"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}), set("min", 0), set("fieldMinMax", true)}
-	moment      = []property{set("unit", "time:MMM D, HH:mm")}
-	duration    = []property{set("decimals", 1)}
-	percent     = []property{set("decimals", 0)}
-	longText    = []property{set("custom.inspect", true), set("custom.minWidth", 140)}
+	// The year matters: Slurm expects a start behind a job with no limit in a year's time.
+	moment   = []property{set("unit", "time:YYYY-MM-DD HH:mm")}
+	duration = []property{set("decimals", 1)}
+	longText = []property{set("custom.inspect", true), set("custom.minWidth", 140)}
 )
 
 func barOf(color string, more ...property) []property {
@@ -31,7 +32,9 @@ func barOf(color string, more ...property) []property {
 
 func share(color string) []property { return barOf(color, set("max", 1), set("decimals", 0)) }
 
-func hours(color string) []property { return barOf(color, set("unit", "short")) }
+func hours(color string, decimals int) []property {
+	return barOf(color, thousands, set("decimals", decimals))
+}
 
 var columns = map[string]column{
 	"hpc":           {"Cluster", 90, nil},
@@ -41,11 +44,10 @@ var columns = map[string]column{
 	"user":          {"User", 100, []property{linked("This user's jobs", "my-jobs", "${hpc:queryparam}&var-owner="+cell)}},
 	"account":       {"Account", 100, nil},
 	"partition":     {"Partition", 100, nil},
-	"qos":           {"QOS", 90, nil},
 	"state":         {"State", 145, []property{set("mappings", stateMappings()), coloredText, colored("text")}},
 	"reason":        {"Reason", 0, []property{set("mappings", reasonMappings()), set("custom.inspect", true), set("custom.minWidth", 260)}},
-	"reason_detail": {"Detail", 0, longText},
-	"reason_time":   {"Since", 130, moment},
+	"reason_detail": {"Detail", 0, []property{set("custom.inspect", true), set("custom.minWidth", 240)}},
+	"reason_time":   {"Since", 150, moment},
 	"node":          {"Node", 110, nil},
 	"node_list":     {"Nodes", 0, longText},
 	"features":      {"Features", 0, longText},
@@ -60,22 +62,22 @@ var columns = map[string]column{
 	"max_rss":        {"Peak memory", 120, nil},
 
 	"time":           {"Month", 100, []property{set("unit", "time:MMM YYYY")}},
-	"submit_time":    {"Submitted", 130, moment},
-	"start_time":     {"Started", 130, moment},
-	"end_time":       {"Ended", 130, moment},
-	"expected_start": {"Expected start", 130, moment},
+	"submit_time":    {"Submitted", 150, moment},
+	"start_time":     {"Started", 150, moment},
+	"end_time":       {"Ended", 150, moment},
+	"expected_start": {"Expected start", 150, moment},
 	"wait":           {"Waited", 105, duration},
 	"elapsed":        {"Ran for", 105, duration},
-	"time_limit":     {"Time limit", 105, duration},
+	"time_limit":     {"Time limit", 125, []property{set("unit", "dtdhms")}},
 	"time_left":      {"Time left", 105, duration},
 	"cpu_time":       {"CPU time", 105, duration},
 
 	"elapsed/time_limit": {"Time limit used", 0, share(grey)},
 	"cpu_efficiency":     {"CPUs used", 0, share(cpuColor)},
 	"memory_efficiency":  {"Memory used", 0, share(cpuColor)},
-	"cpu_hours_unused":   {"CPU hours unused", 0, hours("orange")},
-	"cpu_hours":          {"CPU hours", 0, hours(cpuColor)},
-	"gpu_hours":          {"GPU hours", 0, hours(gpuColor)},
+	"cpu_hours_unused":   {"CPU hours unused", 0, hours("orange", 1)},
+	"cpu_hours":          {"CPU hours", 0, hours(cpuColor, 0)},
+	"gpu_hours":          {"GPU hours", 0, hours(gpuColor, 0)},
 
 	"count":           {"Jobs", 0, barOf(grey)},
 	"sum(cpus)":       {"CPUs", 70, nil},
@@ -94,7 +96,7 @@ var columns = map[string]column{
 	"memory_idle":               {"Free memory", 120, nil},
 	"cpus_total":                {"CPUs", 70, nil},
 	"gpus_total":                {"GPUs", 70, nil},
-	"cpu_load":                  {"Load", 70, percent},
+	"cpu_load":                  {"Load", 70, []property{set("decimals", 1)}},
 	"cpus_allocated/cpus_total": {"CPUs allocated", 0, share(cpuColor)},
 	"gpus_allocated/gpus_total": {"GPUs allocated", 0, share(gpuColor)},
 	"sum(gpus_idle)":            {"Free", 0, barOf(gpuColor)},
@@ -102,7 +104,7 @@ var columns = map[string]column{
 	"sum(gpus_unavailable)":     {"Unavailable", 110, nil},
 	"sum(gpus_total)":           {"In all", 70, nil},
 
-	"up":        {"Status", 120, []property{set("mappings", upMappings()), coloredText}},
+	"up":        {"Status", 120, []property{set("mappings", upMappings()), coloredText, set("custom.align", "left")}},
 	"scheduler": {"Scheduler", 110, nil},
 	"version":   {"Version", 110, nil},
 	"error":     {"Error", 0, longText},

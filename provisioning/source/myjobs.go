@@ -1,8 +1,6 @@
 package source
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
-
-func myJobs() *dashboard.DashboardBuilder {
+func myJobs() *pageBuilder {
 	mine := func(more ...filter) []filter { return append(where(is("user", "$owner")), more...) }
 	failed := is("failed", "1")
 	// Usage costs several times as much to read from accounting, so the range is short.
@@ -10,10 +8,10 @@ func myJobs() *dashboard.DashboardBuilder {
 		WithVariable(textBox("owner", "User", "A user name on the cluster. @me is the account that the data source logs in with.", "@me")).
 		WithPanel(figure("Running", "Jobs and array tasks.", query{metrics: "count", where: mine(running)}).ColorScheme(fixed(runningColor))).
 		WithPanel(figure("Pending", "Jobs and array tasks, held ones included.", query{metrics: "count", where: mine(pending)}).ColorScheme(fixed(pendingColor))).
-		WithPanel(byState("Ended", "How the jobs that ended in the time range did.", query{dataset: "history", step: "all", where: mine()}).NoValue("No job has ended")).
+		WithPanel(byState("Ended", "How the jobs that ended in the time range did. Unknown if the range starts before the history that the scheduler keeps.", query{dataset: "history", step: "all", where: mine()}).NoValue("None known")).
 		WithPanel(figure("CPU hours unused", "Allocated and left idle by the jobs that ended in the time range.",
-			query{dataset: "history", metrics: "sum(cpu_hours_unused)", where: mine()}).Decimals(0)).
-		WithPanel(list("What runs", "The job that is nearest to its time limit comes first.", "Nothing runs. If you expected a job, type your user name under User",
+			query{dataset: "history", metrics: "sum(cpu_hours_unused)", where: mine()}).Decimals(1)).
+		WithPanel(list("What runs", "The job that is nearest to its time limit comes first.", "Nothing runs. If you expected a job, type your name in the User box",
 			query{metrics: "name partition state cpus gpus memory elapsed time_left elapsed/time_limit node_list", where: mine(isNot("state", "PENDING")), sort: "time_left"}).Height(7)).
 		WithPanel(list("What waits, why, and until when", "Place is the rank by priority within the partition. The start is the scheduler's estimate, where it has one.", "Nothing waits",
 			query{metrics: "name partition reason reason_detail queue_position wait expected_start", where: mine(pending), sort: "expected_start queue_position"}).Height(7)).

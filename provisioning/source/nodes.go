@@ -1,8 +1,6 @@
 package source
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
-
-func nodes() *dashboard.DashboardBuilder {
+func nodes() *pageBuilder {
 	within := chosen("partition")
 	free := func(column string) query {
 		return query{dataset: "nodes", metrics: "sum(" + column + ")", where: within()}
@@ -21,7 +19,8 @@ func nodes() *dashboard.DashboardBuilder {
 			query{dataset: "partitions", metrics: "cpus_idle gpus_idle memory_idle", where: within(is("state", "UP"), positive("nodes_total")), sort: "-cpus_idle"},
 			matching("byName", "cpus_idle", barOf(cpuColor, set("custom.width", nil))...)).Span(12).Height(7)).
 		WithPanel(list("Out of service: why, and since when", "The latest first. TORQUE does not tell since when.", "Every node is in service",
-			query{dataset: "nodes", metrics: "state reason reason_time partition cpus_total gpus_total", where: within(outOfService), sort: "-reason_time"}).Height(6)).
+			query{dataset: "nodes", metrics: "state reason reason_time partition cpus_total gpus_total", where: within(outOfService), sort: "-reason_time"},
+			stretched("partition")).Height(6)).
 		WithPanel(stack("GPUs allocated, by account", "The mean over each step.",
 			query{dataset: "timeline", metrics: "gpus_allocated", groupBy: "account", where: within(positive("gpus")), sort: "-gpus_allocated"}).NoValue("No job held a GPU")).
 		WithPanel(list("Who holds the GPUs", "The job that must end first comes first.", "No job holds a GPU",

@@ -1,19 +1,15 @@
 package source
 
-import (
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
-)
-
-func overview() *dashboard.DashboardBuilder {
+func overview() *pageBuilder {
 	return livePage("overview", "Overview", "Is the cluster healthy, and is it full?", "now-24h").
 		Annotation(outages()).
-		WithPanel(figures("Scheduler", "Whether each cluster answers. The table at the bottom tells why one does not.",
-			query{dataset: "scheduler", metrics: "up", format: "timeseries"}).Mappings(upMappings())).
+		WithPanel(figure("Scheduler", "Up if every chosen cluster answers. The table at the bottom tells which does not, and why.",
+			query{dataset: "scheduler", metrics: "min(up)"}).Mappings(upMappings())).
 		WithPanel(warning("Nodes out of service", "Down, drained, draining or in maintenance.",
 			query{dataset: "nodes", metrics: "count", where: where(outOfService)}, "orange", 1)).
-		WithPanel(figure("CPUs allocated", "Of all CPUs, those of nodes that are out of service included.",
+		WithPanel(figure("CPUs taken", "Allocated to jobs, of all CPUs, those of nodes that are out of service included.",
 			query{dataset: "nodes", metrics: "sum(cpus_allocated)/sum(cpus_total)"}).Span(3).Decimals(0).ColorScheme(fixed(cpuColor))).
-		WithPanel(figure("GPUs allocated", "Of all GPUs, those of nodes that are out of service included.",
+		WithPanel(figure("GPUs taken", "Allocated to jobs, of all GPUs, those of nodes that are out of service included.",
 			query{dataset: "nodes", metrics: "sum(gpus_allocated)/sum(gpus_total)"}).Span(3).Decimals(0).ColorScheme(fixed(gpuColor))).
 		WithPanel(figure("Running", "Jobs and array tasks.",
 			query{metrics: "count", where: where(running)}).Span(3).ColorScheme(fixed(runningColor))).
@@ -34,5 +30,5 @@ func overview() *dashboard.DashboardBuilder {
 				"jobs_running jobs_pending nodes_total nodes_unavailable time_limit"},
 			matching("byName", "partition", linked("This partition's queue", "queue", rowsCluster+"&var-partition="+cell)))).
 		WithPanel(list("Clusters", "Each cluster's scheduler, or why it cannot be asked.", "No clusters",
-			query{dataset: "scheduler", metrics: "up scheduler version error"}).Height(5))
+			query{dataset: "scheduler", metrics: "up scheduler version error", sort: "up"}).Height(5))
 }

@@ -53,18 +53,22 @@ func tooltip() *common.VizTooltipOptionsBuilder {
 }
 
 // graph draws steps, because a point is the mean of the step that starts there.
-// Its colours follow the names, so that an account has the same one in every panel.
 func graph(title, description string, q target, overrides ...override) *timeseries.PanelBuilder {
 	return timeseries.NewPanelBuilder().Title(title).Description(description).Datasource(hpcSource).WithTarget(q).Span(12).Height(panelHeight).
 		MaxDataPoints(300).Legend(legend()).Tooltip(tooltip()).Min(0).Overrides(overrides).
 		DrawStyle(common.GraphDrawStyleLine).LineInterpolation(common.LineInterpolationStepAfter).LineWidth(1).FillOpacity(12).
-		ShowPoints(common.VisibilityModeNever).ColorScheme(colorMode(dashboard.FieldColorModeIdPaletteClassicByName))
+		ShowPoints(common.VisibilityModeNever).ColorScheme(colorMode(dashboard.FieldColorModeIdPaletteClassic))
 }
 
 // stack is a graph whose series add up.
 func stack(title, description string, q target, overrides ...override) *timeseries.PanelBuilder {
 	return graph(title, description, q, overrides...).FillOpacity(50).
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A"))
+}
+
+// byAccount has the same accounts in the same order whatever the metric, so that each keeps its colour from panel to panel.
+func byAccount(metric string, filters []filter) query {
+	return query{dataset: "timeline", metrics: metric, groupBy: "account", where: filters, sort: "-cpu_hours"}
 }
 
 // load shows running and pending jobs over time.
@@ -88,7 +92,7 @@ func daily(title, description string, q query, overrides ...override) *barchart.
 	return barchart.NewPanelBuilder().Title(title).Description(description).Datasource(hpcSource).WithTarget(q.as("timeseries")).Span(12).Height(panelHeight).
 		Legend(legend()).Tooltip(tooltip()).Min(0).Stacking(common.StackingModeNormal).ShowValue(common.VisibilityModeNever).
 		Orientation(common.VizOrientationVertical).XTickLabelSpacing(100).BarWidth(0.8).FillOpacity(80).
-		ColorScheme(colorMode(dashboard.FieldColorModeIdPaletteClassicByName)).Overrides(overrides)
+		ColorScheme(colorMode(dashboard.FieldColorModeIdPaletteClassic)).Overrides(overrides)
 }
 
 // list is a table, which says ifEmpty when it has no rows. Its columns look as columns.go has them.

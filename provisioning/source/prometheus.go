@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -17,19 +18,28 @@ func promQL(expr, legend string) *prometheus.DataqueryBuilder {
 	return prometheus.NewDataqueryBuilder().RefId("A").Expr(expr).LegendFormat(legend).Range()
 }
 
-// squeueJobs counts jobs by account. Prometheus drops an empty label, which would leave a series with no name.
-func squeueJobs(title, jobType, by, legend string) *timeseries.PanelBuilder {
-	expr := `label_replace(sum by (` + by + `) (squeue_jobs{job_type` + jobType + `}), "slurm_group", "(no account)", "slurm_group", "")`
-	return stack(title, "squeue_jobs, in which job_type is the state and slurm_group the account.", promQL(expr, legend)).
-		Datasource(prometheusSource).Span(8).NoValue("No such jobs")
+// scraped points a graph at Prometheus. A new one has a lone sample, which only a point can show.
+func scraped(panel *timeseries.PanelBuilder) *timeseries.PanelBuilder {
+	return panel.Datasource(prometheusSource).MaxDataPoints(1000).ShowPoints(common.VisibilityModeAuto)
 }
 
-func gauges() *dashboard.DashboardBuilder {
+// orElse fills in a label. Prometheus drops an empty one, which would leave a series with no name.
+func orElse(label, value, expr string) string {
+	return fmt.Sprintf(`label_replace(%s, %q, %q, %[2]q, "")`, expr, label, value)
+}
+
+func squeueJobs(title, jobType, by, legend string) *timeseries.PanelBuilder {
+	expr := orElse("slurm_group", "(no account)", fmt.Sprintf(`sum by (%s) (squeue_jobs{job_type%s})`, by, jobType))
+	return scraped(stack(title, "squeue_jobs, in which job_type is the state and slurm_group the account.", promQL(expr, legend))).
+		Span(8).NoValue("No such jobs")
+}
+
+func gauges() *pageBuilder {
 	lines := func(title, description, expr, legend string) *timeseries.PanelBuilder {
-		return graph(title, description, promQL(expr, legend)).Datasource(prometheusSource)
+		return scraped(graph(title, description, promQL(expr, legend))).FillOpacity(0)
 	}
 	stacked := func(title, description, expr, legend string, overrides ...override) *timeseries.PanelBuilder {
-		return stack(title, description, promQL(expr, legend), overrides...).Datasource(prometheusSource)
+		return scraped(stack(title, description, promQL(expr, legend), overrides...))
 	}
 	clusters := dashboard.StringOrMap{String: new("label_values(hpc_up, hpc)")}
 	return page("prometheus", "Prometheus", "The long view, with what the scheduler forgets: node states, reasons for waiting, and outages.", "now-7d").Refresh("5m").
@@ -41,14 +51,14 @@ func gauges() *dashboard.DashboardBuilder {
 			Datasource(prometheusSource).Span(12).Unit("percentunit").Decimals(2)).
 		WithPanel(squeueJobs("Running jobs by account", `="RUNNING"`, "slurm_group", "{{slurm_group}}")).
 		WithPanel(squeueJobs("Pending jobs by account", `="PENDING"`, "slurm_group", "{{slurm_group}}")).
-		WithPanel(squeueJobs("Jobs in other states", `!~"RUNNING|PENDING"`, "job_type, slurm_group", "{{slurm_group}}, {{job_type}}")).
+		WithPanel(squeueJobs("Jobs in other states", `!~"RUNNING|PENDING"`, "job_type, slurm_group", "{{slurm_group}}, {{job_type}}").Overrides(stateOverrides())).
 		WithPanel(lines("CPUs allocated", "As a share of the CPUs that each cluster had then.",
 			`sum by (hpc) (hpc_cpus{state="allocated"}) / sum by (hpc) (hpc_cpus{})`, "{{hpc}}").Unit("percentunit").AxisSoftMax(1)).
 		WithPanel(lines("GPUs allocated, by type", "As a share of the GPUs of that type.",
-			`label_replace(sum by (gpu_type) (hpc_gpus{state="allocated"}) / sum by (gpu_type) (hpc_gpus{}), "gpu_type", "(no type)", "gpu_type", "")`, "{{gpu_type}}").
+			orElse("gpu_type", "(no type)", `sum by (gpu_type) (hpc_gpus{state="allocated"}) / sum by (gpu_type) (hpc_gpus{})`), "{{gpu_type}}").
 			Unit("percentunit").AxisSoftMax(1).NoValue("No node has a GPU")).
 		WithPanel(stacked("Nodes by state", "MIXED nodes are partly allocated.", `sum by (state) (hpc_nodes{})`, "{{state}}", stateOverrides()...)).
-		WithPanel(stacked("Why jobs waited", "Pending jobs by the scheduler's reason.", `sum by (reason) (hpc_jobs_pending{})`, "{{reason}}").NoValue("No job waited")).
+		WithPanel(stacked("Why jobs waited", "Pending jobs by the scheduler's reason.", orElse("reason", "(no reason)", `sum by (reason) (hpc_jobs_pending{})`), "{{reason}}").NoValue("No job waited")).
 		WithPanel(lines("Longest wait, by partition", "Of the pending jobs that no hold, dependency or begin time kept back.",
 			`max by (hpc, partition) (hpc_partition_oldest_wait_seconds{})`, "{{hpc}} {{partition}}").Unit("s").NoValue("No job waited")).
 		WithPanel(stacked("Commands a minute", "What this monitor asks of the scheduler.", `60 * sum by (command) (rate(hpc_commands_total{}[$__rate_interval]))`, "{{command}}"))

@@ -1,12 +1,7 @@
 package source
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
-
-func queue() *dashboard.DashboardBuilder {
+func queue() *pageBuilder {
 	within := chosen("partition", "account", "user")
-	byAccount := func(metric string) query {
-		return query{dataset: "timeline", metrics: metric, groupBy: "account", where: within(), sort: "-" + metric}
-	}
 	return livePage("queue", "Queue", "What runs and what waits, for whom, and since when?", "now-12h").
 		WithVariable(choice("partition", "Partition", "partitions")).
 		WithVariable(choice("account", "Account", "jobs")).
@@ -18,8 +13,8 @@ func queue() *dashboard.DashboardBuilder {
 		WithPanel(load(within())).
 		WithPanel(list("Who has the most in the queue", "Jobs by user and state, the most CPUs first.", "The queue is empty",
 			query{groupBy: "user account state", metrics: "count sum(cpus) sum(gpus)", where: within(), sort: "-sum(cpus)"}).Span(12)).
-		WithPanel(stack("Running jobs by account", "The mean over each step.", byAccount("jobs_running"))).
-		WithPanel(stack("Pending jobs by account", "The mean over each step. Held jobs count as pending.", byAccount("jobs_pending"))).
+		WithPanel(stack("Running jobs by account", "The mean over each step.", byAccount("jobs_running", within()))).
+		WithPanel(stack("Pending jobs by account", "The mean over each step. Held jobs count as pending.", byAccount("jobs_pending", within()))).
 		WithPanel(list("Jobs that have started", "The largest first.", "No job is running",
 			query{metrics: "name user account partition state cpus gpus memory elapsed time_left node_list", where: within(isNot("state", "PENDING")), sort: "-cpus"}).Height(10)).
 		WithPanel(list("Pending jobs", "Place is the rank by priority within the partition. A job that is kept back has none.", "No job is waiting",

@@ -18,22 +18,21 @@ const (
 	revision = 1
 )
 
+//nolint:staticcheck // Grafana 11.6 cannot read the second schema, which the SDK prefers
+type (
+	pageBuilder = dashboard.DashboardBuilder
+	pageModel   = dashboard.Dashboard
+)
+
 // Files returns each dashboard's JSON by the name of its file.
 func Files() (map[string]string, error) {
 	files := map[string]string{}
-	for _, builder := range []*dashboard.DashboardBuilder{overview(), queue(), myJobs(), job(), nodes(), usage(), gauges()} {
+	for _, builder := range []*pageBuilder{overview(), queue(), myJobs(), job(), nodes(), usage(), gauges()} {
 		board, err := builder.Build()
 		if err != nil {
 			return nil, err
 		}
-		board.SchemaVersion = schemaVersion
-		for i, item := range board.Panels {
-			if id := uint32(i + 1); item.Panel != nil {
-				item.Panel.Id = &id
-			} else {
-				item.RowPanel.Id = id
-			}
-		}
+		finish(&board)
 		var text bytes.Buffer
 		encoder := json.NewEncoder(&text)
 		encoder.SetIndent("", "  ")
@@ -46,9 +45,28 @@ func Files() (map[string]string, error) {
 	return files, nil
 }
 
+func finish(board *pageModel) {
+	board.SchemaVersion = schemaVersion
+	for i, item := range board.Panels {
+		if id := uint32(i + 1); item.Panel != nil {
+			item.Panel.Id = &id
+		} else {
+			item.RowPanel.Id = id
+		}
+	}
+	// The SDK's default would fold these away into a menu.
+	for i := range board.Links {
+		board.Links[i].Placement = nil
+	}
+	for i := range board.Annotations.List {
+		board.Annotations.List[i].Placement = nil
+	}
+}
+
 // page starts a dashboard. Its links to the others carry the variables along, so a
 // variable's name must mean the same on all of them.
-func page(name, title, description, from string) *dashboard.DashboardBuilder {
+func page(name, title, description, from string) *pageBuilder {
+	//nolint:staticcheck // as for pageBuilder
 	return dashboard.NewDashboardBuilder("HPC: "+title).Uid(tag+"-"+name).Description(description).
 		Tags([]string{tag}).Revision(revision).Time(from, "now").Timezone("").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("HPC dashboards").Type(dashboard.DashboardLinkTypeDashboards).
@@ -56,7 +74,7 @@ func page(name, title, description, from string) *dashboard.DashboardBuilder {
 }
 
 // livePage starts a dashboard that asks the scheduler.
-func livePage(name, title, description, from string) *dashboard.DashboardBuilder {
+func livePage(name, title, description, from string) *pageBuilder {
 	return page(name, title, description, from).Refresh("1m").
 		WithVariable(sourceVariable("datasource", "Data source", hpcSource, "queuescope")).
 		WithVariable(choice("hpc", "Cluster", "scheduler"))

@@ -40,11 +40,11 @@ func stateMappings() []dashboard.ValueMapping {
 	return mappings(results)
 }
 
-// stateOverrides colour a series that is named after a state.
+// stateOverrides colour a series that is named after a state, also behind a comma.
 func stateOverrides() []override {
 	var overrides []override
 	for _, group := range stateColors {
-		overrides = append(overrides, matching("byRegexp", "/^("+strings.ReplaceAll(group.states, " ", "|")+")$/", colored(group.color)))
+		overrides = append(overrides, matching("byRegexp", "/(^|, )("+strings.ReplaceAll(group.states, " ", "|")+")$/", colored(group.color)))
 	}
 	return overrides
 }

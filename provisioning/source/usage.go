@@ -7,7 +7,7 @@ import (
 
 // Hours come from timeline, which cuts a job at the range's edges. history would
 // count it whole in the month of its end.
-func usage() *dashboard.DashboardBuilder {
+func usage() *pageBuilder {
 	const (
 		inRange = "The hours that fall within the time range, of running jobs too. Unknown if the range starts before the history that the scheduler keeps."
 		noJobs  = "No job ran"
@@ -21,17 +21,14 @@ func usage() *dashboard.DashboardBuilder {
 			query{dataset: "timeline", groupBy: column, metrics: "cpu_hours gpu_hours", step: "all", where: within(), sort: "-cpu_hours"}).
 			WithTransformation(without("time")).Span(8)
 	}
-	perDay := func(metric string, more ...filter) query {
-		return query{dataset: "timeline", metrics: metric, groupBy: "account", where: within(more...), sort: "-" + metric}
-	}
 	// A week is within the two that PBS keeps by default.
 	return livePage("usage", "Usage", "Who used how much, how did the jobs end, and how long did they wait?", "now-7d/d").Refresh("").
 		Link(period("This month", "from=now%2FM&to=now")).
 		Link(period("Last month", "from=now-1M%2FM&to=now-1M%2FM")).
 		WithVariable(choice("partition", "Partition", "partitions")).
 		WithVariable(choice("account", "Account", "history")).
-		WithPanel(figure("CPU hours", inRange, total("cpu_hours")).Decimals(0).ColorScheme(fixed(cpuColor))).
-		WithPanel(figure("GPU hours", inRange, total("gpu_hours")).Decimals(0).ColorScheme(fixed(gpuColor))).
+		WithPanel(figure("CPU hours", inRange, total("cpu_hours")).Decimals(0).ColorScheme(fixed(cpuColor)).OverrideByFieldType("number", []property{thousands})).
+		WithPanel(figure("GPU hours", inRange, total("gpu_hours")).Decimals(0).ColorScheme(fixed(gpuColor)).OverrideByFieldType("number", []property{thousands})).
 		WithPanel(figure("Utilisation", "The CPUs that jobs held, as a share of today's.", total("cpus_allocated/cpus_total")).Decimals(0)).
 		WithPanel(figure("Jobs ended", "A requeued job counts once for each run.", query{dataset: "history", metrics: "count", where: within()})).
 		WithPanel(figure("Failed", "The share of ended jobs that failed or ran out of time or memory. Cancelled ones did not fail.",
@@ -40,15 +37,15 @@ func usage() *dashboard.DashboardBuilder {
 		WithPanel(ranking("account")).
 		WithPanel(ranking("user")).
 		WithPanel(ranking("partition")).
-		WithPanel(daily("CPU hours a day, by account", "Days follow the dashboard's time zone.", perDay("cpu_hours"))).
-		WithPanel(daily("GPU hours a day, by account", "Days follow the dashboard's time zone.", perDay("gpu_hours", positive("gpus"))).NoValue("No job held a GPU")).
+		WithPanel(daily("CPU hours a day, by account", "Days follow the dashboard's time zone.", byAccount("cpu_hours", within()))).
+		WithPanel(daily("GPU hours a day, by account", "Days follow the dashboard's time zone.", byAccount("gpu_hours", within()))).
 		WithRow(row("Outcomes and waits")).
 		WithPanel(daily("How jobs ended", "By the day of their end.", query{dataset: "history", groupBy: "state", metrics: "count", where: within(), sort: "-count"}, stateOverrides()...)).
 		WithPanel(waits("1d", within())).
 		WithPanel(list("Outcomes and waits by partition", "Of the jobs that ended in the time range. Time on hold or behind a dependency is no wait.", "No job ended",
 			query{dataset: "history", groupBy: "hpc partition", metrics: "count avg(failed) p50(queue_wait) p90(queue_wait) p99(queue_wait)", where: within(), sort: "-count"}).Height(7)).
 		WithRow(row("Report")).
-		WithPanel(list("By month and account", "A job that runs over a month's edge is split there, in the dashboard's time zone. The first and last months are cut to the time range.", noJobs,
+		WithPanel(list("By month and account, within the time range", "A job that runs over a month's edge is split there, in the dashboard's time zone. For whole months, choose a range such as Last month.", noJobs,
 			query{dataset: "timeline", groupBy: "account", metrics: "cpu_hours gpu_hours", step: "1M", where: within(), sort: "-time -cpu_hours", limit: 10_000},
 			matching("byRegexp", "/hours$/", set("unit", "none"), set("decimals", 1))))
 }
