@@ -23,6 +23,7 @@ type Model = map[string]any
 type Board struct {
 	UID        string
 	Time       struct{ From, To string }
+	Links      []struct{ Title, URL string }
 	Panels     []Panel
 	Templating struct {
 		List []struct {

@@ -23,7 +23,7 @@ func TestDashboardsAreCurrent(t *testing.T) {
 	for name, text := range files {
 		current(t, "provisioning/dashboards/"+name, text)
 		// The SDK's error can be an empty list.
-		if err := new(dashboard.Dashboard).UnmarshalJSONStrict([]byte(text)); err != nil {
+		if err := new(dashboard.Dashboard).UnmarshalJSONStrict([]byte(text)); err != nil { //nolint:staticcheck // the schema of Grafana 11.6
 			assert.Empty(t, err.Error(), name)
 		}
 	}
