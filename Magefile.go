@@ -192,23 +192,23 @@ func Test() error {
 	return Browser()
 }
 
-// Browser runs the editors' tests in Chromium, against the built plugin and the lab.
+// Browser runs the tests of the editors and dashboards in Chromium, against the built plugin and the lab.
 func Browser() error {
 	mg.SerialDeps(Build, previewPage)
 	return runTool("browser")
 }
 
-// Oldest runs the browser's smoke test with the libraries of Grafana 11.6.
+// Oldest runs the browser's smoke test, and draws the dashboards, with the libraries of Grafana 11.6.
 func Oldest() error {
 	const libraries, page = "tests/preview/grafana-11.6", ".tools/page-11.6"
 	mg.SerialDeps(Build, mg.F(npmInstall, libraries))
 	if err := errors.Join(sh.RunV("node", "tests/preview/bundle.mjs", libraries, page), os.Setenv("QUEUESCOPE_PAGE", page)); err != nil {
 		return err
 	}
-	return runTool("browser", "smoke")
+	return runTool("browser", "smoke", "boards")
 }
 
-// Demo starts the lab, shows answers that came through the plugin, and serves a preview of the editors.
+// Demo starts the lab, shows answers that came through the plugin, and serves a preview of the editors and dashboards.
 func Demo() error {
 	mg.SerialDeps(Build, previewPage)
 	return runTool("demo")

@@ -4,5 +4,8 @@ if (!env.QUEUESCOPE_LAB) {
   throw new Error('These tests need the lab: run "go tool mage browser".');
 }
 
-/** What main.go has started: `login`, `gate` and `down` are clusters' settings, and `jobs` has ids by name. */
+/**
+ * What main.go has started: `login`, `gate` and `down` are clusters' settings, `jobs` has ids by name, and `alice` is
+ * her name in Slurm.
+ */
 export const lab = JSON.parse(env.QUEUESCOPE_LAB);

@@ -27,15 +27,11 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	l, err := lab.Start(lab.Options{})
+	l, err := preview.SetStage()
 	if err != nil {
 		return err
 	}
 	defer l.Stop()
-	jobs, err := l.SubmitWorkload()
-	if err != nil {
-		return err
-	}
 	gate, err := l.StartSSH()
 	if err != nil {
 		return err
@@ -58,22 +54,14 @@ func run() error {
 		return err
 	}
 
-	plugin, err := host.Start()
-	if err != nil {
-		return err
-	}
-	defer plugin.Stop()
-	server, err := preview.Start(preview.Config{
-		Plugin: plugin, Page: cmp.Or(os.Getenv("QUEUESCOPE_PAGE"), preview.DefaultPage()),
-		Reachable: []string{l.SSH.Address, gate.Address, down.Address, strings.TrimPrefix(vault.Address, "http://")},
-	})
+	server, err := l.Serve(cmp.Or(os.Getenv("QUEUESCOPE_PAGE"), preview.DefaultPage()), gate.Address, down.Address, strings.TrimPrefix(vault.Address, "http://"))
 	if err != nil {
 		return err
 	}
 	defer server.Close()
 
 	facts, err := json.Marshal(map[string]any{
-		"chromium": chromium, "url": server.URL, "jobs": jobs,
+		"chromium": chromium, "url": server.URL, "jobs": l.Jobs, "alice": l.Account("alice").Owner,
 		"login": l.SSH.Cluster("lab", l.Monitor), "gate": gate.Cluster("gate", l.Monitor), "down": down.Cluster("down", l.Monitor),
 		"privateKey": l.Monitor.PrivateKey, "password": l.Monitor.Password, "vault": vault.Address, "vaultToken": vaultToken,
 	})

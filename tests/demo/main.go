@@ -25,24 +25,14 @@ func main() {
 
 func demo(ctx context.Context) error {
 	fmt.Println("Starting Slurm and sshd on this machine, and submitting jobs...")
-	l, err := lab.Start(lab.Options{})
+	l, err := preview.SetStage()
 	if err != nil {
 		return err
 	}
 	defer l.Stop()
-	jobs, err := l.SubmitWorkload()
-	if err != nil {
-		return err
-	}
-	plugin, err := host.Start()
-	if err != nil {
-		return err
-	}
-	defer plugin.Stop()
 
-	jsonData := map[string]any{"clusters": []any{l.SSH.Cluster("lab", l.Monitor)}}
-	secrets := map[string]string{"lab.privateKey": l.Monitor.PrivateKey}
-	if err := showAnswers(ctx, plugin.NewSource(jsonData, secrets), jobs); err != nil {
+	jsonData, secrets := l.Settings()
+	if err := showAnswers(ctx, l.Plugin.NewSource(jsonData, secrets), l.Jobs); err != nil {
 		return err
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) && os.Getenv("QUEUESCOPE_DEMO_STAY") == "" {
@@ -59,16 +49,13 @@ func demo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := preview.Start(preview.Config{Plugin: plugin, Page: preview.DefaultPage(), Reachable: []string{l.SSH.Address}})
-	if err == nil {
-		_, err = server.Save("lab", jsonData, secrets)
-	}
+	server, err := l.Serve(preview.DefaultPage())
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\nThe lab runs until you press Ctrl-C. In another terminal, try:\n\n  bin/queuescope query -config %s -by user -metric 'sum(cpus)'\n",
 		l.Path("datasource.yaml"))
-	fmt.Printf("\nOr edit a query in your browser, on a preview page that is not Grafana:\n\n  %s\n", server.URL)
+	fmt.Printf("\nOr edit a query and see the dashboards in your browser, on a preview page that is not Grafana:\n\n  %[1]s\n  %[1]s/d/queuescope-overview\n", server.URL)
 	select {} // the lab stops itself and ends the program
 }
 

@@ -1,6 +1,6 @@
 // Package preview serves a page that loads the built editors as Grafana's loader
-// does, and passes their calls to the real plugin. It imitates the few routes of
-// Grafana's API that they use, and is no part of the product.
+// does, draws the dashboards, and passes their calls to the real plugin. It
+// imitates the few routes of Grafana's API that they use, and is no part of the product.
 package preview
 
 import (
@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,8 +17,7 @@ import (
 	"queuescope/tests/host"
 )
 
-// Config is what a preview needs.
-type Config struct {
+type config struct {
 	Plugin *host.Plugin
 	// Page is the folder into which bundle.mjs has built the page.
 	Page string
@@ -29,7 +29,8 @@ type Config struct {
 type Server struct {
 	URL string
 
-	config Config
+	config config
+	mux    *http.ServeMux
 	http   *http.Server
 
 	mu      sync.Mutex
@@ -39,18 +40,19 @@ type Server struct {
 // DefaultPage returns the folder of the page with the newest libraries.
 func DefaultPage() string { return filepath.Join(host.Root(), ".tools", "page") }
 
-// Start listens on a free port of the loopback interface.
-func Start(config Config) (*Server, error) {
+// start listens on a free port of the loopback interface.
+func start(config config) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), config: config, sources: map[string]host.Source{}}
+	mux := http.NewServeMux()
+	s := &Server{URL: "http://" + listener.Addr().String(), config: config, mux: mux, sources: map[string]host.Source{}}
 
 	const pluginPath = "/public/plugins/" + settings.PluginID + "/"
-	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServer(http.Dir(config.Page)))
 	mux.Handle("GET "+pluginPath, http.StripPrefix(pluginPath, http.FileServer(http.Dir(filepath.Join(host.Root(), "dist")))))
+	mux.HandleFunc("GET /d/{uid}", serveDashboardLink)
 	mux.HandleFunc("PUT /api/datasources/uid/{uid}", s.serveSave)
 	mux.HandleFunc("GET /api/datasources/uid/{uid}", s.withSource(serveSettings))
 	mux.HandleFunc("GET /api/datasources/uid/{uid}/health", s.withSource(serveHealth))
@@ -60,6 +62,14 @@ func Start(config Config) (*Server, error) {
 	s.http = &http.Server{Handler: ownPageOnly(mux), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
 	return s, nil
+}
+
+// serveDashboardLink leads from a dashboard's address in Grafana to the page that draws it.
+func serveDashboardLink(w http.ResponseWriter, r *http.Request) {
+	parameters := r.URL.Query()
+	parameters.Set("tab", "Dashboards")
+	parameters.Set("board", strings.TrimPrefix(r.PathValue("uid"), "queuescope-"))
+	http.Redirect(w, r, "/?"+parameters.Encode(), http.StatusFound)
 }
 
 // Close stops the server.

@@ -13,9 +13,9 @@ import (
 	"queuescope/tests/host"
 )
 
-// Save adds a data source, or changes it. As in Grafana, the secrets that it does
+// save adds a data source, or changes it. As in Grafana, the secrets that it does
 // not name stay as they were.
-func (s *Server) Save(uid string, jsonData object, secrets map[string]string) (host.Source, error) {
+func (s *Server) save(uid string, jsonData object, secrets map[string]string) (host.Source, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	source, exists := s.sources[uid]
@@ -107,7 +107,7 @@ func (s *Server) serveSave(w http.ResponseWriter, r *http.Request) {
 		fail(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	source, err := s.Save(r.PathValue("uid"), body.JSONData, body.SecureJSONData)
+	source, err := s.save(r.PathValue("uid"), body.JSONData, body.SecureJSONData)
 	if err != nil {
 		fail(w, http.StatusBadRequest, "Not saved: "+err.Error()+".")
 		return

@@ -1,21 +1,16 @@
 import { applyFieldOverrides, type DataFrame, FieldColorModeId, type TimeRange } from '@grafana/data';
 import { LegendDisplayMode } from '@grafana/schema';
 import { Alert, Table, Text, TimeSeries, useTheme2 } from '@grafana/ui';
-import React, { type ReactElement, useEffect, useRef, useState } from 'react';
+import React, { type ReactElement } from 'react';
 
 import { timezone } from './request';
 import type { Answer } from './useAnswer';
+import { useWidth } from './useWidth';
 
 const height = 380;
 
 export function AnswerView({ answer, busy }: { answer?: Answer; busy: boolean }): ReactElement {
-  const box = useRef<HTMLElement>(null);
-  const [width, setWidth] = useState(0);
-  useEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
-    observer.observe(box.current as HTMLElement);
-    return () => observer.disconnect();
-  }, []);
+  const [box, width] = useWidth();
   return (
     <section ref={box} aria-label="Answer" aria-busy={busy}>
       {answer?.error && (

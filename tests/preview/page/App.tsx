@@ -4,6 +4,7 @@ import React, { type ReactElement, useMemo, useState } from 'react';
 
 import { parameters, remember } from './address';
 import { AnnotationTab } from './AnnotationTab';
+import { DashboardTab } from './DashboardTab';
 import { type Plugin, pluginPath } from './loader';
 import { QueryTab } from './QueryTab';
 import { SettingsTab } from './SettingsTab';
@@ -15,7 +16,13 @@ export interface TabProps extends Source {
   save: (settings: DataSourceSettings) => Promise<Source>;
 }
 
-const tabs = { Query: QueryTab, Variable: VariableTab, Annotation: AnnotationTab, Settings: SettingsTab };
+const tabs = {
+  Query: QueryTab,
+  Variable: VariableTab,
+  Annotation: AnnotationTab,
+  Settings: SettingsTab,
+  Dashboards: DashboardTab,
+};
 
 function useParameter(name: string, fallback: string): [string, (value: string) => void] {
   const [value, setValue] = useState(parameters.get(name) ?? fallback);
@@ -68,8 +75,8 @@ export function App({ plugin, initial }: { plugin: Plugin; initial: Source }): R
               Queuescope preview
             </Text>
             <Text color="secondary">
-              This is not Grafana. It is a test page with the plugin&apos;s real editors and backend, and a Slurm
-              cluster on this machine.
+              This is not Grafana. It is a test page with the plugin&apos;s real editors, dashboards and backend, and a
+              Slurm cluster on this machine.
             </Text>
           </Box>
           <Button variant="secondary" size="sm" onClick={() => setMode(theme.isDark ? 'light' : 'dark')}>

@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+
+import type { Page } from '@playwright/test';
+
+import { expect, lab, test } from './preview';
+
+// A screen on which no table has to scroll sideways.
+test.use({ viewport: { width: 1400, height: 1200 } });
+
+const panel = (page: Page, title: string) => page.getByRole('article', { name: title, exact: true });
+
+/** Waits for every panel in the dashboard's JSON, and returns the titles of those that have no data. */
+async function drawn(page: Page, name: string): Promise<string[]> {
+  const { panels } = JSON.parse(readFileSync(`provisioning/dashboards/${name}.json`, 'utf8'));
+  const answered = page.locator('article[aria-busy=false]');
+  await expect(answered).toHaveCount(panels.filter(({ type }) => type !== 'row').length);
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  const empty = answered.filter({ has: page.getByTestId('no data') });
+  const titles = await empty.evaluateAll((all) => all.map((one) => one.ariaLabel));
+  const graphs = panels.filter(({ type, title }) => /timeseries|barchart/.test(type) && !titles.includes(title));
+  await expect(page.locator('article canvas')).toHaveCount(graphs.length);
+  return titles;
+}
+
+for (const [name, parameters, title, text] of [
+  ['overview', '', 'Why jobs wait', 'Dependency: waits for another job'],
+  ['my-jobs', `var-owner=${lab.alice}`, 'What runs', 'train'],
+  ['nodes', '', 'Out of service: why, and since when', 'bad DIMM'],
+  ['usage', '', 'By account', 'physics'],
+]) {
+  test(`the dashboard ${name} draws`, async ({ preview: { page } }) => {
+    await page.goto(`/d/queuescope-${name}?${parameters}`);
+    expect(await drawn(page, name)).toEqual([]);
+    await expect(panel(page, title)).toContainText(text);
+  });
+}
+
+test('the dashboard queue draws, and a job id leads to the dashboard job', async ({ preview: { page } }) => {
+  await page.goto('/d/queuescope-queue?from=now-1h');
+  expect(await drawn(page, 'queue')).toEqual([]);
+  await expect(panel(page, 'Jobs by state').getByText('8', { exact: true })).toHaveCSS('color', 'rgb(115, 191, 105)');
+
+  const id = `${lab.jobs.sweep}_2`;
+  await panel(page, 'Jobs that have started').getByRole('link', { name: id, exact: true }).click();
+  await expect(page.getByRole('textbox', { name: 'Job' })).toHaveValue(id);
+  expect(await drawn(page, 'job')).toEqual(['Disk']);
+  await expect(panel(page, 'State')).toContainText('RUNNING');
+  await expect(panel(page, 'What, where and when')).toContainText('sweep');
+  expect(Object.fromEntries(new URL(page.url()).searchParams)).toMatchObject({ 'var-hpc': 'lab', from: 'now-1h' });
+});
+
+test('the dashboard prometheus draws', async ({ preview: { page } }) => {
+  // A rate takes two scrapes.
+  const query = 'count(rate(hpc_commands_total[20s]))';
+  await expect
+    .poll(async () => (await page.request.get('/prometheus/query', { params: { query } })).text())
+    .toContain('"value"');
+  await page.goto('/d/queuescope-prometheus?from=now-5m');
+  expect(await drawn(page, 'prometheus')).toEqual([]);
+  await expect(panel(page, 'Running jobs by account')).toContainText('biology');
+  await page.getByRole('combobox', { name: 'Cluster' }).click();
+  await expect(page.getByRole('option')).toHaveText(['All', 'lab']);
+});

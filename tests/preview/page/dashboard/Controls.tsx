@@ -1,0 +1,88 @@
+import type { DataSourceApi, TimeRange } from '@grafana/data';
+import { Combobox, InlineField, Input, LinkButton, RadioButtonGroup, Stack } from '@grafana/ui';
+import React, { type ReactElement } from 'react';
+
+import { variables } from '../templateSrv';
+import { askVariable } from './ask';
+import { goTo, type Opened, type Variable } from './model';
+import { useResult } from './useResult';
+
+export function Controls({
+  name,
+  names,
+  board,
+  range,
+  datasource,
+}: Opened & { datasource: DataSourceApi }): ReactElement {
+  const starts = [...new Set(['now-5m', 'now-1h', board.time.from, 'now-30d'])];
+  return (
+    <Stack wrap="wrap" justifyContent="space-between" alignItems="start">
+      <Stack wrap="wrap" gap={0}>
+        <InlineField label="Dashboard">
+          <Combobox
+            id="board"
+            width={16}
+            value={name}
+            options={names.map((value) => ({ value }))}
+            onChange={({ value }) => goTo({ board: value, from: [], to: [] })}
+          />
+        </InlineField>
+        {board.templating.list.map((variable) => {
+          const Kind = { query: Choice, textbox: TextBox, datasource: undefined }[variable.type];
+          return Kind && <Kind key={variable.name} variable={variable} datasource={datasource} range={range} />;
+        })}
+      </Stack>
+      <Stack>
+        {board.links
+          .filter(({ type }) => type === 'link')
+          .map(({ title, url }) => (
+            <LinkButton key={title} variant="secondary" href={`${url}&var-datasource=${datasource.uid}`}>
+              {title}
+            </LinkButton>
+          ))}
+        <RadioButtonGroup
+          aria-label="Time range"
+          options={starts.map((value) => ({ value, label: value.replace(/^now-|\/d$/g, '') }))}
+          value={String(range.raw.from)}
+          onChange={(from) => goTo({ from, to: 'now' })}
+        />
+      </Stack>
+    </Stack>
+  );
+}
+
+interface Props {
+  variable: Variable;
+  datasource: DataSourceApi;
+  range: TimeRange;
+}
+
+function Choice({ variable, datasource, range }: Props): ReactElement {
+  const { name, label, allValue } = variable;
+  const { value: values = [], error } = useResult(() => askVariable(datasource, variable, range));
+  const chosen = variables.get(name)?.[0];
+  return (
+    <InlineField label={label} invalid={!!error} error={error}>
+      <Combobox
+        id={`var-${name}`}
+        width={14}
+        value={chosen === allValue ? '$__all' : chosen}
+        options={[{ value: '$__all', label: 'All' }, ...values.map((value) => ({ value }))]}
+        onChange={({ value }) => goTo({ [`var-${name}`]: value })}
+      />
+    </InlineField>
+  );
+}
+
+function TextBox({ variable: { name, label } }: Props): ReactElement {
+  return (
+    <InlineField label={label}>
+      <Input
+        id={`var-${name}`}
+        width={14}
+        defaultValue={variables.get(name)?.[0]}
+        onKeyDown={({ key, currentTarget }) => key === 'Enter' && goTo({ [`var-${name}`]: currentTarget.value })}
+      />
+    </InlineField>
+  );
+}

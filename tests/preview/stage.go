@@ -1,0 +1,85 @@
+package preview
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"time"
+
+	"queuescope/tests/host"
+	"queuescope/tests/lab"
+)
+
+// Stage is what a preview shows: a lab with its workload and a made-up past, and the built plugin. Stop it after use.
+type Stage struct {
+	*lab.Lab
+	Jobs   lab.Workload
+	Plugin *host.Plugin
+}
+
+// SetStage returns once every job is in its state.
+func SetStage() (*Stage, error) {
+	l, err := lab.Start(lab.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s := &Stage{Lab: l}
+	if s.Jobs, err = l.SubmitWorkload(); err == nil {
+		err = l.AddToAccounting(busyPast(time.Now()))
+	}
+	if err == nil {
+		s.Plugin, err = host.Start()
+	}
+	if err != nil {
+		l.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Stop ends the plugin and the lab.
+func (s *Stage) Stop() {
+	s.Plugin.Stop()
+	s.Lab.Stop()
+}
+
+// Settings are those of a data source that logs in to the lab as alice, so that @me has jobs.
+func (s *Stage) Settings() (jsonData map[string]any, secrets map[string]string) {
+	alice := s.Account("alice")
+	return object{"clusters": []any{s.SSH.Cluster("lab", alice)}}, map[string]string{"lab.privateKey": alice.PrivateKey}
+}
+
+// Serve starts a preview that has the data source "lab", and a Prometheus that scrapes
+// it. Other data sources may reach the login node and the further addresses.
+func (s *Stage) Serve(page string, further ...string) (*Server, error) {
+	server, err := start(config{Plugin: s.Plugin, Page: page, Reachable: append(further, s.SSH.Address)})
+	if err != nil {
+		return nil, err
+	}
+	jsonData, secrets := s.Settings()
+	if _, err = server.save("lab", jsonData, secrets); err == nil {
+		err = s.addPrometheus(server)
+	}
+	if err != nil {
+		server.Close()
+		return nil, err
+	}
+	return server, nil
+}
+
+func (s *Stage) addPrometheus(server *Server) error {
+	prometheus, err := s.StartPrometheus(fmt.Sprintf(`
+global: {scrape_interval: 5s}
+scrape_configs: [{job_name: hpc, metrics_path: /api/datasources/uid/lab/resources/metrics, static_configs: [{targets: [%q]}]}]
+`, strings.TrimPrefix(server.URL, "http://")))
+	if err != nil {
+		return err
+	}
+	address, err := url.Parse(prometheus.Address + "/api/v1")
+	if err == nil {
+		server.mux.Handle("GET /prometheus/", http.StripPrefix("/prometheus", httputil.NewSingleHostReverseProxy(address)))
+	}
+	return err
+}
