@@ -102,10 +102,10 @@ func TestEndlessComplaintsAreStopped(t *testing.T) {
 func TestTooManyJobsAreRefused(t *testing.T) {
 	t.Parallel()
 	const want = "the listing has more than 2000000 jobs"
-	account, path := withArray(t, "1_[0-4000000000]", `printf '%s\n'`)
+	account, path := withArray(t, "later", "1_[0-4000000000]", `printf '%s\n'`)
 	refuses(t, unhurried(cappedPlugin(t, 256*mib), cluster.SSH, account, path), `{}`, want)
 
-	account, path = withArray(t, "1_[0-999]", "exec yes")
+	account, path = withArray(t, "later", "1_[0-999]", "exec yes")
 	refuses(t, unhurried(cappedPlugin(t, gib), cluster.SSH, account, path), `{}`, want)
 
 	server, account, path := flood{scheduler: replay.OpenPBS, program: "qstat", args: "*-t", script: `/usr/bin/yes "$(printf '\nJob Id: 1.s\n    job_state = Q')"`}.start(t)

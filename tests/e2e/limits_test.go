@@ -94,15 +94,15 @@ func TestLimitsOfAQuery(t *testing.T) {
 	seesWorkload(t, source)
 }
 
-// withArray returns an account whose squeue prints, by way of printer, one record with this id.
-func withArray(t *testing.T, id, printer string) (*lab.Account, object) {
+// withArray returns an account whose squeue prints, by way of printer, the record of one of the workload's jobs under another id.
+func withArray(t *testing.T, job, id, printer string) (*lab.Account, object) {
 	t.Helper()
-	return withSqueue(t, printer+` "$("$real" "$@" --jobs=`+jobs["later"]+` | sed '1s/^[0-9]*/`+id+`/')"`)
+	return withSqueue(t, printer+` "$("$real" "$@" --jobs=`+jobs[job]+` | sed '1s/^[0-9]*/`+id+`/')"`)
 }
 
 func TestLimitsOfAnAnswer(t *testing.T) {
 	t.Parallel()
-	account, path := withArray(t, "900_[0-100000]", `printf '%s\n'`)
+	account, path := withArray(t, "later", "900_[0-100000]", `printf '%s\n'`)
 	source := unhurried(cappedPlugin(t, 512*mib), cluster.SSH, account, path, object{"cacheSeconds": 3600, "trackJobs": "900, 900_7"})
 
 	f := frame(t, source, `{"metrics": "cpus", "limit": 4000000000}`)
@@ -112,10 +112,26 @@ func TestLimitsOfAnAnswer(t *testing.T) {
 	assert.Len(t, series, 2000)
 	assert.Contains(t, notices(series[0]), "100001")
 
+	refuses(t, source, `{"queryType": "timeline", "format": "table", "step": "1m", "groupBy": "job_id", "metrics": "jobs_submitted"}`, "are more than 2000000 rows")
+
 	got := gauges(t, source)
 	assert.Equal(t, sums{"900_7": 5}, got.by("slurm_job_state", "job_id"))
 	assert.Equal(t, sums{"": 100_001}, got.by("hpc_jobs"))
 	assert.Contains(t, health(t, source, backend.HealthStatusOk), "the array 900 has more than 20000 tasks, so it gets no gauges")
+}
+
+func TestLimitsOfUsage(t *testing.T) {
+	t.Parallel()
+	account, path := withArray(t, "done", "900_[0-1000]", `printf '%s\n'`)
+	source := unhurried(cappedPlugin(t, 256*mib), cluster.SSH, account, path, object{"influx": fmt.Sprint("127.0.0.1:", lab.FreePort())})
+	refuses(t, source, `{"jobIds": 900, "metrics": "max_rss"}`, "the usage of 1001 jobs is asked for, and the limit is 1000")
+	refuses(t, source, `{"jobIds": 900, "queryType": "profile"}`, "1001 .* 200")
+}
+
+func TestLimitOfTheEnvironment(t *testing.T) {
+	t.Parallel()
+	account := newAccount(t, "bash", map[string]string{".bash_profile": `for i in 1 2 3 4 5 6 7 8 9; do export "BIG$i=$(printf %0120000d 0)"; done`})
+	refuses(t, unhurried(cappedPlugin(t, 256*mib), cluster.SSH, account), `{}`, "variables take more than 1 MiB")
 }
 
 func TestLimitsOfAReply(t *testing.T) {
@@ -137,7 +153,7 @@ func TestLimitsOfTheCollectorAPI(t *testing.T) {
 	t.Parallel()
 	api, s := serveAPI(t)
 	capMemory(t, api.cmd.Process.Pid, 256*mib)
-	account, path := withArray(t, "900_[0-20000]", `printf '%s\n'`)
+	account, path := withArray(t, "later", "900_[0-20000]", `printf '%s\n'`)
 	require.NoError(t, os.WriteFile(account.Home+"/.profile", fmt.Appendf(nil, "PATH=%s:%s/bin:$PATH\n", path["path"], lab.SlurmPrefix()), 0o644))
 	token, c := s.newPerson(t, account), collectorOn(cluster.SSH, "0", object{"only_jobs": true})
 
