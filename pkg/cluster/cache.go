@@ -13,6 +13,8 @@ const (
 	staleFor = 5 * time.Minute
 	// failureFor is the longest that a failure is repeated without asking again.
 	failureFor = 15 * time.Second
+	// hangPatience is how long a fetch is waited for if the one before it timed out.
+	hangPatience = time.Second
 	// restFactor keeps the scheduler busy with one listing for a tenth of the time at most.
 	restFactor = 9
 )
@@ -54,14 +56,29 @@ type result[V any] struct {
 	err     error
 	asked   time.Time // the value is no older than this
 	expires time.Time // zero while under way
+	// hang is the error of the fetch before, if that took all its time. It stands in for a
+	// while, so that a cluster which hangs holds up a query of several only once.
+	hang     error
+	timedOut bool
 }
 
 // get returns a fresh result, from fetch if there is none.
 func (c *cache[K, V]) get(ctx context.Context, key K, fetch func(context.Context) (V, error)) (*result[V], error) {
 	r := c.join(key, fetch)
+	var impatient <-chan time.Time
+	if r.hang != nil {
+		impatient = time.After(hangPatience - time.Since(r.asked))
+	}
 	select {
 	case <-r.done:
 		return r, r.err
+	case <-impatient:
+		select {
+		case <-r.done:
+			return r, r.err
+		default:
+			return nil, r.hang
+		}
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -76,7 +93,11 @@ func (c *cache[K, V]) join(key K, fetch func(context.Context) (V, error)) *resul
 		c.entries[key] = e
 	}
 	if !c.usable(e.latest) {
+		before := e.latest
 		e.latest = &result[V]{done: make(chan struct{}), asked: time.Now()}
+		if before != nil && before.timedOut {
+			e.latest.hang = before.err
+		}
 		go c.refresh(key, e, e.latest, fetch)
 	}
 	return e.latest
@@ -121,7 +142,7 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r.value, r.err = value, err
+	r.value, r.err, r.timedOut = value, err, err != nil && time.Since(r.asked) >= c.timeout
 	life := c.life(r, e.failed)
 	r.expires, e.failed = time.Now().Add(life), err != nil
 	if err == nil {
@@ -133,6 +154,9 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 	close(r.done)
 	if e.expiry != nil {
 		e.expiry.Stop()
+	}
+	if c.ctx.Err() != nil {
+		return
 	}
 	e.expiry = time.AfterFunc(max(life, c.fresh)+staleFor, func() {
 		c.mu.Lock()
@@ -157,6 +181,17 @@ func (c *cache[K, V]) forgetFailures() {
 	for _, e := range c.entries {
 		if e.latest != nil && e.latest.err != nil {
 			e.latest = nil
+		}
+	}
+}
+
+// close stops the timers, each of which would keep the whole cluster in memory.
+func (c *cache[K, V]) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, e := range c.entries {
+		if e.expiry != nil {
+			e.expiry.Stop()
 		}
 	}
 }

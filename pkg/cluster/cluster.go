@@ -58,6 +58,7 @@ type whole struct{}
 type forgetter interface {
 	init(p *policy, fresh time.Duration)
 	forgetFailures()
+	close()
 }
 
 // New returns a cluster that has not been asked anything yet. Close it after use.
@@ -81,7 +82,9 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 // Close stops the commands that are under way.
 func (c *Cluster) Close() {
 	c.stop()
-	c.archive.drop(func(*slice) bool { return true })
+	for _, cache := range c.caches {
+		cache.close()
+	}
 }
 
 // ForgetFailures makes the next request ask again for whatever failed.

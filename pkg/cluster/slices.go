@@ -200,7 +200,17 @@ func (a *archive) keep(added *slice) {
 	if a.idle != nil {
 		a.idle.Stop()
 	}
-	a.idle = time.AfterFunc(sliceFor, func() { a.drop(func(*slice) bool { return true }) })
+	if a.ctx.Err() == nil {
+		a.idle = time.AfterFunc(sliceFor, func() { a.drop(func(*slice) bool { return true }) })
+	}
+}
+
+func (a *archive) close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.slices = nil; a.idle != nil {
+		a.idle.Stop()
+	}
 }
 
 // drop forgets the slices for which outdated is true.

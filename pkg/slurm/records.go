@@ -14,6 +14,9 @@ import (
 // maxRecord is far above what Slurm accepts for a job's name or dependencies.
 const maxRecord = 4 << 20
 
+// maxLines bounds the memory that nodes, partitions, shares or steps can take.
+const maxLines = 500_000
+
 var errFraming = errors.New("the output does not have the fields that were asked for: check that the command is Slurm's own and not a wrapper, and of version 20.11 or later")
 
 // newSeparator returns a field separator for one call. No fixed one is safe,
@@ -86,7 +89,10 @@ func incomplete(data []byte, atEOF bool) error {
 // eachLine reads output that holds no text from users.
 func eachLine(r io.Reader, visit func(line string) error) error {
 	scanner := newScanner(r)
-	for scanner.Scan() {
+	for count := 0; scanner.Scan(); count++ {
+		if count == maxLines {
+			return fmt.Errorf("the output has more than %d lines, which is the limit: check that the command is Slurm's own and not a wrapper", maxLines)
+		}
 		if err := visit(strings.ToValidUTF8(scanner.Text(), "\uFFFD")); err != nil {
 			return err
 		}

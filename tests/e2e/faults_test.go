@@ -147,11 +147,14 @@ func testOneClusterHangs(t *testing.T) {
 	mute := newLink(t, r.server.Address)
 	mute.silent.Store(true)
 	source = source.Saved(
-		object{"clusters": []any{r.cluster("alpha", cluster.Monitor, sound, object{"host": mute.address, "timeoutSeconds": 1}), r.cluster("beta", cluster.Monitor, sound), r.cluster("gamma", cluster.Monitor, sound)}},
+		object{"clusters": []any{r.cluster("alpha", cluster.Monitor, sound, object{"host": mute.address, "timeoutSeconds": 10}), r.cluster("beta", cluster.Monitor, sound), r.cluster("gamma", cluster.Monitor, sound)}},
 		source.Settings.DecryptedSecureJSONData)
 	f := must(source.Query(inTime(t), `{"groupBy": "hpc"}`))(t)[0]
 	assert.Equal(t, []object{{"hpc": "beta", "count": 30.0}, {"hpc": "gamma", "count": 30.0}}, rowsOf(f))
 	assert.Regexp(t, `alpha: .* \(its rows are left out\)`, notices(f))
+	eventually(t, func(c *assert.CollectT) { assert.Zero(c, mute.open.Load()) })
+	assert.Equal(t, rowsOf(f), rows(t, source, `{"groupBy": "hpc"}`))
+	assert.EqualValues(t, 1, mute.open.Load(), "the next one does not wait for the new attempt to end")
 	r.comesToRest(t, 2)
 }
 

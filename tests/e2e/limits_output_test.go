@@ -60,6 +60,7 @@ func TestEndlessOutputIsRefused(t *testing.T) {
 		"squeue, one line":  {"slurm", "squeue", "*", endlessLine, `{}`, "a record is longer than 4 MiB", 0},
 		"sacct, lines":      {"slurm", "sacct", "*", endlessLines, `{"queryType": "history"}`, "a record is longer than 4 MiB", 0},
 		"scontrol, lines":   {"slurm", "scontrol", "*node", endlessLines, nodes, "scontrol printed more than 256 MiB", 0},
+		"scontrol, nodes":   {"slurm", "scontrol", "*node", "yes NodeName=n", nodes, "more than 500000 lines", gib},
 		"qstat, lines":      {replay.OpenPBS, "qstat", pbsJobs, endlessLines, `{}`, "does not start a record", 0},
 		"qstat, one job":    {replay.OpenPBS, "qstat", pbsJobs, pbsJob + endlessLines, `{}`, "a record is longer than 240 MiB", 0},
 		"qstat, one line":   {replay.OpenPBS, "qstat", pbsJobs, endlessLine, `{}`, "a record is longer than 240 MiB", 0},
