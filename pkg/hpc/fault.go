@@ -48,7 +48,7 @@ func FailedStep(err error) Step {
 	return StepScheduler
 }
 
-// Recover, when deferred, turns a panic into an error. Outside a request's own
+// Recover turns a panic into an error when it is deferred. Outside a request's own
 // goroutine, one would end the whole program.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {

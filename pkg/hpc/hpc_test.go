@@ -76,18 +76,19 @@ func TestFailed(t *testing.T) {
 }
 
 func TestKeptTraitsAreSharedAndValid(t *testing.T) {
-	// Every field is set, so that one which Keep overlooks is found.
+	// Every field is set, so that one which is overlooked is found.
 	var raw, want Traits
 	for i := range reflect.TypeFor[Traits]().NumField() {
 		reflect.ValueOf(&raw).Elem().Field(i).SetString("a\xff")
 		reflect.ValueOf(&want).Elem().Field(i).SetString("a\uFFFD")
 	}
-	set, texts := TraitSet{}, Texts{}
-	assert.Equal(t, &want, set.Keep(&raw, texts))
-
-	raw = Traits{User: "alice"}
-	first := set.Keep(&raw, texts)
-	assert.Same(t, first, set.Keep(&Traits{User: "alice"}, texts))
-	raw.User = "bob"
-	assert.Equal(t, "alice", first.User)
+	list := NewJobList(1)
+	list.Add(&Job{Traits: &raw})
+	for _, user := range []string{"alice", "bob", "alice"} {
+		raw = Traits{User: user}
+		list.Add(&Job{Traits: &raw})
+	}
+	jobs := list.Jobs()
+	assert.Equal(t, []Job{{Traits: &want}, {Traits: &Traits{User: "alice"}}, {Traits: &Traits{User: "bob"}}, {Traits: &Traits{User: "alice"}}}, jobs)
+	assert.Same(t, jobs[1].Traits, jobs[3].Traits)
 }

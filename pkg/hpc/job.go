@@ -83,8 +83,11 @@ func (j *Job) IsAmong(ids map[JobRef]bool) bool {
 
 // Ended reports whether the job is in a final state, or is a run that a requeue has ended.
 func (j *Job) Ended() bool {
+	if j.End != 0 || j.State == Pending || j.State == Running { // most jobs need no look-up
+		return j.End != 0
+	}
 	_, final := endStates[j.State]
-	return final || j.End != 0
+	return final
 }
 
 // InLine reports whether the job waits for nothing but its turn.

@@ -20,11 +20,15 @@ const LongList = 10_000
 // NewJobList makes room for about as many jobs as are expected.
 func NewJobList(expected int) *JobList {
 	if expected > LongList {
-		// The listing before the last is garbage by now. Giving it back, while the command
-		// has yet to print anything, keeps the peak at two listings and not three.
+		// The listing before the last is garbage by now. Giving it back keeps the peak at two listings and not three.
 		debug.FreeOSMemory()
 	}
-	return &JobList{Texts: Texts{}, traits: map[Traits]*Traits{}, pieces: [][]Job{make([]Job, 0, expected+expected/16)}}
+	room := make([]Job, expected+expected/16)
+	// The system hands out pages when they are first written to, which is best done while the command is still silent.
+	for i := range expected {
+		room[i].Run = 0
+	}
+	return &JobList{Texts: Texts{}, traits: map[Traits]*Traits{}, pieces: [][]Job{room[:0]}}
 }
 
 // Len counts the jobs so far.

@@ -20,21 +20,3 @@ func (t Texts) Keep(raw string) string {
 	}
 	return kept
 }
-
-// TraitSet has one copy of each of the traits in a listing.
-type TraitSet map[Traits]*Traits
-
-// Keep returns the copy of raw, whose texts are kept in t.
-func (s TraitSet) Keep(raw *Traits, t Texts) *Traits {
-	if kept := s[*raw]; kept != nil {
-		return kept
-	}
-	kept := *raw
-	for _, text := range [...]*string{
-		&kept.User, &kept.Group, &kept.Account, &kept.QOS, &kept.Partition, &kept.State, &kept.NativeState, &kept.Reason, &kept.GPUType,
-	} {
-		*text = t.Keep(*text)
-	}
-	s[kept] = &kept
-	return &kept
-}
