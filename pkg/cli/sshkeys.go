@@ -36,14 +36,17 @@ func (o openSSH) signers(alias string, expand func(string) string) ([]ssh.Signer
 	for _, path := range paths {
 		path = expand(path)
 		public, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub") // any of these files may be missing
+		certificate, _ := os.ReadFile(expand(cmp.Or(o.first(alias, "CertificateFile"), path+"-cert.pub")))
 		if key, _, _, _, err := ssh.ParseAuthorizedKey(public); err == nil {
 			if i := slices.IndexFunc(inAgent, func(s ssh.Signer) bool { return bytes.Equal(s.PublicKey().Marshal(), key.Marshal()) }); i >= 0 {
+				if certified, err := remote.Certify(inAgent[i], string(certificate)); err == nil {
+					signers = append(signers, certified)
+				}
 				signers = append(signers, inAgent[i])
 				inAgent = slices.Delete(inAgent, i, i+1)
 			}
 		}
 		private, _ := os.ReadFile(path)
-		certificate, _ := os.ReadFile(expand(cmp.Or(o.first(alias, "CertificateFile"), path+"-cert.pub")))
 		keys, err := remote.ParseKey(string(private), "", string(certificate))
 		if errors.Is(err, remote.ErrLocked) && unlock == nil {
 			unlock = func() ([]ssh.Signer, error) {

@@ -12,8 +12,7 @@ import (
 // PastRequest is a selection, and what is needed of its runs.
 type PastRequest struct {
 	hpc.Selection
-	Usage      bool
-	RunNumbers bool
+	Usage bool
 	// Waiting says that jobs matter which were not yet eligible at the span's end.
 	Waiting bool
 
@@ -149,12 +148,13 @@ func taken(jobs []hpc.Job, selection *hpc.Selection) []*hpc.Job {
 
 // allEnded returns all the ended jobs that a scheduler still has.
 func (c *Cluster) allEnded(ctx context.Context) (Answer[hpc.Job], error) {
+	if c.site().EndedInQueue {
+		queue, err := c.wholeQueue(ctx)
+		queue.Records = queue.Records[firstEnded(queue.Records):]
+		return queue, err
+	}
 	return snapshot(ctx, c, &c.ended, whole{}, func(s hpc.Scheduler, ctx context.Context) (hpc.Listing[hpc.Job], error) {
-		listing, err := s.EndedJobs(ctx, hpc.Span{}, true)
-		for i := range listing.Records {
-			listing.Records[i].Run = max(listing.Records[i].Run, 1)
-		}
-		return listing, err
+		return s.EndedJobs(ctx, hpc.Span{}, true)
 	})
 }
 

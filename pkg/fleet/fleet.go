@@ -96,9 +96,6 @@ func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
 // Query answers from the clusters as the bearer of tokens sees them. One that they
 // may not see answers with the reason.
 func (f *Fleet) Query(ctx context.Context, tokens Tokens, q query.Query) (data.Frames, error) {
-	if err := q.CheckSize(); err != nil {
-		return nil, err
-	}
 	clusters := make([]*cluster.Cluster, len(f.members))
 	f.each(func(i int, m *member) {
 		if q.Asks(m.config.Name) {

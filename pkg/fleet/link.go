@@ -48,7 +48,7 @@ func (m *member) open(config settings.Cluster, transport hpc.Transport) *link {
 }
 
 func newRunner(config settings.Cluster, transport hpc.Transport) hpc.Runner {
-	return shell.Bounded{Runner: &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}}
+	return &shell.Runner{Transport: transport, Modules: config.Modules, Path: config.Path}
 }
 
 func newCluster(config settings.Cluster, runner hpc.Runner, stores cluster.Stores) *cluster.Cluster {

@@ -2,7 +2,6 @@ package hpc
 
 import (
 	"runtime/debug"
-	"slices"
 )
 
 // JobList collects the jobs of a listing. It grows in pieces, since growing one
@@ -65,10 +64,17 @@ func (l *JobList) Last() *Job {
 	return &piece[len(piece)-1]
 }
 
-// Jobs returns them all.
+// Jobs returns them all. The list is of no use after that.
 func (l *JobList) Jobs() []Job {
 	if len(l.pieces) == 1 {
 		return l.pieces[0]
 	}
-	return slices.Concat(l.pieces...)
+	all := make([]Job, 0, l.length)
+	for i := range l.pieces {
+		// Letting go of the pieces on the way keeps a long listing from being there twice.
+		if all, l.pieces[i] = append(all, l.pieces[i]...), nil; len(all) > LongList && i%(len(l.pieces)/8+1) == 0 {
+			debug.FreeOSMemory()
+		}
+	}
+	return all
 }

@@ -23,6 +23,8 @@ type Selection struct {
 	// Equal lists the values that columns must have. A source may go by it to leave
 	// runs out. It need not, since the caller applies its filters itself.
 	Equal map[string][]string
+	// RunNumbers says that the runs' Run matters.
+	RunNumbers bool
 	// Bundling, if set, allows a source to answer with bundles in place of runs.
 	Bundling *Bundling
 }

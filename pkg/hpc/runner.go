@@ -51,6 +51,8 @@ type Transport interface {
 	Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error)
 	// Host names the login node in messages.
 	Host() string
+	// Near reports whether the way is known to be so short that compressing would cost more than it saves.
+	Near() bool
 }
 
 // ExitError says that a command ran and failed.

@@ -54,7 +54,10 @@ type Site struct {
 	Accounting bool // whether ended jobs are remembered
 	// Keeps is set if they are remembered only for a short while, and can be listed
 	// only all at once. EndedJobs then takes no notice of its span.
-	Keeps         time.Duration
+	Keeps time.Duration
+	// EndedInQueue says that Queue lists all of those too, so that EndedJobs need not be asked.
+	EndedInQueue bool
+
 	OwnJobsOnly   bool // whether other users' jobs are hidden from the account
 	OwnSharesOnly bool // and their fair-share standings
 }

@@ -56,7 +56,12 @@ func (q question) statements(jobs string) []string {
 	var statements []string
 	for _, form := range [][2]string{{"value", name}, {name, "task"}} {
 		calls := strings.Join(q.functions, `("`+form[0]+`"), `) + `("` + form[0] + `")`
-		statements = append(statements, fmt.Sprintf(`SELECT %s FROM "%s" WHERE (%s) AND %s GROUP BY "job", "step", "task", "host"%s`, calls, form[1], jobs, q.where, q.tail))
+		where := q.where
+		if q.of == hpc.GPUUtilization || q.of == hpc.GPUMemory {
+			// A node that cannot read its GPUs, or has none, sends Slurm's mark for "infinite".
+			where += ` AND "` + form[0] + `" < 100000000`
+		}
+		statements = append(statements, fmt.Sprintf(`SELECT %s FROM "%s" WHERE (%s) AND %s GROUP BY "job", "step", "task", "host"%s`, calls, form[1], jobs, where, q.tail))
 	}
 	return statements
 }

@@ -13,7 +13,11 @@ const jobLife = 30 * 86400
 
 // tangledJobs returns the raw ids of the jobs near the selection that were requeued or resized.
 func (x *Index) tangledJobs(ctx context.Context, l *layout, s hpc.Selection) ([]uint64, error) {
-	conditions := append(l.ours(), l.oneOf("state", hpc.Pending, hpc.Resizing), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
+	states := []string{hpc.Pending, hpc.Resizing}
+	if s.RunNumbers { // a run that ended so keeps its state if the job is requeued, and needs nothing else put right
+		states = append(states, "PREEMPTED", "NODE_FAIL")
+	}
+	conditions := append(l.ours(), l.oneOf("state", states...), within("@end", hpc.Span{From: max(s.Span.From-jobLife, 0), To: s.Span.To + jobLife}))
 	buckets, err := x.composite(ctx, conditions, grouping{keys: []key{{"jobid", "jobid"}}})
 	ids := make([]uint64, len(buckets))
 	for i := range buckets {

@@ -16,6 +16,9 @@ type Transport struct{}
 // Host implements hpc.Transport.
 func (Transport) Host() string { return "this machine" }
 
+// Near implements hpc.Transport.
+func (Transport) Near() bool { return true }
+
 // Open implements hpc.Transport.
 func (Transport) Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -36,7 +36,10 @@ var PBSProStates = map[string]string{"F": "C", "X": "C", "B": "R", "M": "T", "U"
 
 func code(states []string, state string) hpc.Number { return hpc.Num(slices.Index(states, state)) }
 
-func isPBS(site hpc.Site) bool { return site.Scheduler != "slurm" }
+// isPBS tells which of HPC Exporter's two sets of gauges a cluster gets. Slurm's need nothing but neutral records.
+func isPBS(site hpc.Site) bool {
+	return strings.Contains(site.Scheduler, "pbs") || site.Scheduler == "torque"
+}
 
 var collectorGauges = define(exporterLabels, one("hpc_collector_up", "1 if the collector's cluster answered. With 0 it has no other series.", hpc.Flag))
 

@@ -11,7 +11,7 @@ import (
 
 // gpuHolders remembers how many GPUs each job holds on each of its nodes. TORQUE
 // tells that of jobs only, and it does not change while a job runs, so the jobs
-// are listed again only when a node with GPUs has a new one.
+// are listed for the nodes' sake only when one with GPUs has a job that the last listing lacked.
 type gpuHolders struct {
 	sync.Mutex
 	held map[placement]float64
@@ -19,25 +19,18 @@ type gpuHolders struct {
 
 type placement struct{ job, host string }
 
-var placementAttributes = attributes("Job_Id", "exec_host", "exec_gpus")
-
 // countHeldGPUs divides up the GPUs of the nodes that have gpuJobs.
 func (s *Scheduler) countHeldGPUs(ctx context.Context, nodes []node) error {
+	if !slices.ContainsFunc(nodes, func(n node) bool { return len(n.gpuJobs) > 0 }) {
+		return nil
+	}
 	s.gpus.Lock()
 	defer s.gpus.Unlock()
 	isNew := func(n node) bool { return !s.gpus.on(&n).Known() }
 	if !s.server.OwnJobsOnly && slices.ContainsFunc(nodes, isNew) {
-		held := map[placement]float64{}
-		_, err := list(ctx, s.runner, bulky(s.server.queue), func(out hpc.Output) ([]struct{}, error) {
-			return nil, s.server.readJobs(out, placementAttributes, atMost(maxJobs, "jobs", func(r record) error {
-				addPlacements(held, r)
-				return nil
-			}))
-		})
-		if err != nil {
+		if _, err := s.queue(ctx); err != nil {
 			return err
 		}
-		s.gpus.held = held
 	}
 	for i := range nodes {
 		if n := &nodes[i]; len(n.gpuJobs) > 0 {
@@ -62,7 +55,7 @@ func (g *gpuHolders) on(n *node) hpc.Number {
 
 // addPlacements reads exec_gpus, "gpu01-gpu/1+gpu01-gpu/0".
 func addPlacements(held map[placement]float64, r record) {
-	if r["exec_host"] == "" {
+	if r["exec_host"] == "" || r["Job_Id"] == "" { // only TORQUE has the id as an attribute
 		return
 	}
 	job := shortID(r["Job_Id"])

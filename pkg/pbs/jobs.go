@@ -10,19 +10,35 @@ import (
 
 // Queue implements hpc.Scheduler.
 func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
-	return s.jobs(ctx, s.server.queue, func(*hpc.Job) bool { return true })
+	// A listing of the nodes that needs the jobs' GPUs waits for this one, and spares its own.
+	s.gpus.Lock()
+	defer s.gpus.Unlock()
+	return s.queue(ctx)
+}
+
+// queue needs the lock of s.gpus.
+func (s *Scheduler) queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
+	held := map[placement]float64{}
+	listing, err := s.jobs(ctx, s.server.queue, func(_ *hpc.Job, r record) bool {
+		addPlacements(held, r)
+		return true
+	})
+	if err == nil {
+		s.gpus.held = held
+	}
+	return listing, err
 }
 
 // EndedJobs implements hpc.Scheduler. It lists all that the server keeps.
 func (s *Scheduler) EndedJobs(ctx context.Context, _ hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
-	return s.jobs(ctx, s.server.history, (*hpc.Job).Ended)
+	return s.jobs(ctx, s.server.history, func(job *hpc.Job, _ record) bool { return job.Ended() })
 }
 
-func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job) bool) (hpc.Listing[hpc.Job], error) {
+func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job, record) bool) (hpc.Listing[hpc.Job], error) {
 	return list(ctx, s.runner, bulky(line), func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, keep) })
 }
 
-func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job, error) {
+func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job, record) bool) ([]hpc.Job, error) {
 	var (
 		job    hpc.Job
 		traits hpc.Traits
@@ -37,8 +53,8 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job) bool) ([]hpc.Job
 		case strings.HasSuffix(id, "[]"):
 			return nil // an array's parent, which is listed beside its tasks
 		}
-		job, traits = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: &traits, Seen: out.Now}, hpc.Traits{}
-		if f.describe(&job, r, jobs.Texts); keep(&job) {
+		job, traits = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: &traits, Seen: out.Now, Run: 1}, hpc.Traits{}
+		if f.describe(&job, r, jobs.Texts); keep(&job, r) {
 			jobs.Add(&job)
 		}
 		return nil

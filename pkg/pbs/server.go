@@ -72,10 +72,11 @@ func parseServer(out hpc.Output) ([]server, error) {
 			keeps = parseDuration(r["job_history_duration"]).Or(hpc.Num(defaultHistory))
 		}
 		s := server{flavour: f, timeLimit: parseDuration(r["resources_max.walltime"]), Site: hpc.Site{
-			Scheduler:   f.name,
-			Version:     valid(r["pbs_version"]),
-			Keeps:       duration(keeps),
-			OwnJobsOnly: !isTrue(r["query_other_jobs"]),
+			Scheduler:    f.name,
+			Version:      valid(r["pbs_version"]),
+			Keeps:        duration(keeps),
+			EndedInQueue: f.queue == f.history,
+			OwnJobsOnly:  !isTrue(r["query_other_jobs"]),
 		}}
 		for entry := range hpc.Names(r["managers"] + "," + r["operators"]) {
 			s.privileged = append(s.privileged, withoutHost(strings.TrimSpace(entry)))

@@ -26,7 +26,7 @@ func FuzzQuery(f *testing.F) {
 	clusters := []*cluster.Cluster{s.Cluster(f, "a")}
 	f.Fuzz(func(t *testing.T, text string) {
 		q, err := query.Parse([]byte(text))
-		if err != nil || q.CheckSize() != nil {
+		if err != nil {
 			return
 		}
 		q.From, q.To = time.Unix(0, 0), time.Unix(200_000, 0)

@@ -61,7 +61,7 @@ type sortKey struct {
 
 func compile(q Query) (*plan, error) {
 	d, err := findDataset(q.Dataset)
-	if err != nil {
+	if err = cmp.Or(err, q.checkSize()); err != nil {
 		return nil, err
 	}
 	p := &plan{dataset: d, from: q.From, to: q.To, since: map[*cluster.Cluster]hpc.Time{}}

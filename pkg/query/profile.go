@@ -19,7 +19,7 @@ var profileDataset = define(dataset{
 	needsIDs: true,
 	ofPast:   true,
 	measures: []*measure{
-		sampled(hpc.CPUFrequency, hertz, "The mean frequency of the tasks' CPUs.", meanOfTasks),
+		sampled(hpc.CPUFrequency, hertz, "The mean frequency of the tasks' CPUs since their start. Slurm's sum overflows within half an hour of CPU time, and the value is wrong from then on.", meanOfTasks),
 		sampled(hpc.CPUTime, seconds, "CPU time used so far.", soFar),
 		sampled(hpc.CPUsUsed, cpus, "Busy CPUs: 1 is one.", sumOfTasks),
 		sampled(hpc.RSS, size, "Resident memory.", sumOfTasks),

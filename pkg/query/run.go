@@ -87,6 +87,15 @@ func (p *plan) pointTimes(taken time.Time) []time.Time {
 	return []time.Time{taken}
 }
 
+// Asks reports whether Run would ask the cluster of this name.
+func (q Query) Asks(cluster string) bool {
+	if q.checkSize() != nil {
+		return false
+	}
+	names := items(q.HPC)
+	return len(names) == 0 || slices.Contains(names, all) || slices.Contains(names, cluster)
+}
+
 func choose(clusters []*cluster.Cluster, names []string) ([]*cluster.Cluster, error) {
 	if len(clusters) == 0 {
 		return nil, errors.New("the data source has no cluster: add one in its settings")

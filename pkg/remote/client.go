@@ -49,6 +49,13 @@ func (c *Client) Host() string {
 	return describeHost(c.config.Login.Addresses[0], false)
 }
 
+// Near implements hpc.Transport.
+func (c *Client) Near() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current != nil && c.current.near.Load()
+}
+
 // Open implements hpc.Transport.
 func (c *Client) Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
 	for retried := false; ; retried = true {

@@ -16,6 +16,8 @@ const (
 	idleTimeout = 5 * time.Minute
 	// Below sshd's default MaxSessions of 10, at which eight busy channels can fail.
 	maxSessions = 4
+	// A server that answers within this time is in the same building, on a fast network.
+	nearRoundTrip = time.Millisecond
 )
 
 // connection is a live SSH connection, with the jump hosts that carry it.
@@ -26,6 +28,7 @@ type connection struct {
 
 	slots    chan struct{} // one is held for each session
 	retired  atomic.Int32  // slots given up because the server allows fewer
+	near     atomic.Bool   // whether the server has ever answered within nearRoundTrip
 	lastUsed atomic.Pointer[time.Time]
 	suspect  chan struct{} // asks for a keep-alive at once
 	dead     chan struct{}

@@ -44,7 +44,7 @@ func ParseKey(privateKey, passphrase, certificate string) ([]ssh.Signer, error) 
 	if strings.TrimSpace(certificate) == "" {
 		return []ssh.Signer{signer}, nil
 	}
-	certified, err := certify(signer, certificate)
+	certified, err := Certify(signer, certificate)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,8 @@ func parsePublicKey(encoded string) (ssh.PublicKey, error) {
 	return ssh.ParsePublicKey(blob)
 }
 
-func certify(signer ssh.Signer, text string) (ssh.Signer, error) {
+// Certify returns a signer that presents the certificate of its key.
+func Certify(signer ssh.Signer, text string) (ssh.Signer, error) {
 	var key ssh.PublicKey
 	if m := publicPattern.FindStringSubmatch(text); m != nil {
 		key, _ = parsePublicKey(m[1]) // a damaged one is no certificate either

@@ -67,8 +67,10 @@ func (c *connection) newSession(ctx context.Context) (*ssh.Session, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+		asked := time.Now()
 		session, err := c.NewSession()
 		if err == nil {
+			c.near.CompareAndSwap(false, time.Since(asked) < nearRoundTrip)
 			return session, nil
 		}
 		if _, full := errors.AsType[*ssh.OpenChannelError](err); !full {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (h HostKeys) verify(address string, key ssh.PublicKey) *HostKeyError {
 		return nil
 	case cert != nil && h.isAuthority(cert.SignatureKey, address):
 		checker := ssh.CertChecker{IsHostAuthority: h.isAuthority}
-		err := checker.CheckHostKey(address, nil, cert)
+		err := checker.CheckHostKey(asPrincipal(address, cert), nil, cert)
 		if err == nil {
 			return nil
 		}
@@ -53,6 +54,16 @@ func (h HostKeys) verify(address string, key ssh.PublicKey) *HostKeyError {
 		refusal.advice = "which is not trusted yet: compare it with the one that the site publishes, then add it to " + h.Where
 	}
 	return refusal
+}
+
+// asPrincipal puts the principal that matches the host in its place. OpenSSH allows
+// wildcards in those, and the library does not.
+func asPrincipal(address string, cert *ssh.Certificate) string {
+	host, port, _ := net.SplitHostPort(address)
+	if i := slices.IndexFunc(cert.ValidPrincipals, func(principal string) bool { return matchHost(principal, host) }); i >= 0 {
+		return net.JoinHostPort(cert.ValidPrincipals[i], port)
+	}
+	return address
 }
 
 func (h HostKeys) isAuthority(key ssh.PublicKey, _ string) bool {

@@ -30,6 +30,9 @@ type Settings struct {
 	Warnings []string // about keys that mean nothing
 }
 
+// Schedulers are the values of "scheduler" besides Auto.
+var Schedulers = []string{"slurm", "pbs"}
+
 // Cluster is one cluster's configuration.
 type Cluster struct {
 	Name string
@@ -130,7 +133,7 @@ func parseCluster(s *section, index int, secrets *section) (Cluster, []string) {
 	if c.Login.User == "" && c.Credentials != FromVaultUser {
 		s.fail(`"user" is missing: give the name of the SSH account`)
 	}
-	c.Scheduler = s.choice("scheduler", Auto, "slurm", "pbs")
+	c.Scheduler = s.choice("scheduler", append([]string{Auto}, Schedulers...)...)
 	c.TrackJobs = s.words("trackJobs", ", ")
 	c.Modules = s.words("modules", ", ")
 	c.Path = s.words("path", ", :")

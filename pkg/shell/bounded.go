@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"context"
 	"fmt"
 	"io"
 
@@ -15,16 +14,13 @@ const (
 	maxJobsOutput = 4 << 30
 )
 
-// Bounded is an hpc.Runner that stops a command once it has printed too much.
-type Bounded struct{ hpc.Runner }
-
-// Run implements hpc.Runner.
-func (b Bounded) Run(ctx context.Context, command hpc.Command, parse func(hpc.Output) error) error {
+// bounded stops parse, and the command with it, once that has printed too much.
+func bounded(command hpc.Command, parse func(hpc.Output) error) func(hpc.Output) error {
 	most := int64(maxOutput)
 	if command.Volume == hpc.EveryJob {
 		most = maxJobsOutput
 	}
-	return b.Runner.Run(ctx, command, func(out hpc.Output) error {
+	return func(out hpc.Output) error {
 		limited := &io.LimitedReader{R: out.Reader, N: most + 1}
 		out.Reader = limited
 		err := parse(out)
@@ -32,5 +28,5 @@ func (b Bounded) Run(ctx context.Context, command hpc.Command, parse func(hpc.Ou
 			return fmt.Errorf("%s printed more than %d MiB, which is the limit: check that it is the scheduler's own and not a wrapper", command.Args[0], most>>20)
 		}
 		return err
-	})
+	}
 }

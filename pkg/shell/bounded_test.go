@@ -1,31 +1,24 @@
-package shell_test
+package shell
 
 import (
-	"context"
 	"io"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"queuescope/pkg/hpc"
-	"queuescope/pkg/shell"
 )
 
-// printer is a runner whose commands print so many bytes.
-type printer int64
+type endless struct{}
 
-func (printer) Read(p []byte) (int, error) { return len(p), nil }
-
-func (p printer) Run(_ context.Context, _ hpc.Command, parse func(hpc.Output) error) error {
-	return parse(hpc.Output{Reader: io.LimitReader(p, int64(p))})
-}
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestOutputIsBounded(t *testing.T) {
-	run := func(size printer, volume hpc.Volume) error {
-		return shell.Bounded{Runner: size}.Run(t.Context(), hpc.Command{Args: []string{"qstat"}, Volume: volume}, func(out hpc.Output) error {
+	run := func(size int64, volume hpc.Volume) error {
+		return bounded(hpc.Command{Args: []string{"qstat"}, Volume: volume}, func(out hpc.Output) error {
 			_, err := io.Copy(io.Discard, out)
 			return err
-		})
+		})(hpc.Output{Reader: io.LimitReader(endless{}, size)})
 	}
 	assert.NoError(t, run(256<<20, hpc.EveryNode))
 	assert.ErrorContains(t, run(256<<20+1, hpc.EveryNode), "qstat printed more than 256 MiB")

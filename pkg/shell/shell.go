@@ -34,7 +34,7 @@ func (r *Runner) Run(ctx context.Context, command hpc.Command, parse func(hpc.Ou
 	if err != nil {
 		return err
 	}
-	err = r.run(ctx, command, commandScript(command, login), parse)
+	err = r.run(ctx, command, commandScript(command, login), bounded(command, parse))
 	if errors.Is(err, hpc.ErrNotFound) || hpc.FailedStep(err) != hpc.StepScheduler {
 		r.login.Store(nil) // the scheduler may have moved, or the next connection may lead elsewhere
 	}
@@ -50,7 +50,8 @@ func (r *Runner) run(ctx context.Context, command hpc.Command, script string, pa
 	// The marker is new each time, so that no job's name can hold it.
 	marker := rand.Text()
 	var noise tail
-	stream, err := r.Transport.Open(ctx, framed(script, marker, limit, command.Volume > hpc.FewRecords), &noise)
+	compress := command.Volume > hpc.FewRecords && !r.Transport.Near()
+	stream, err := r.Transport.Open(ctx, framed(script, marker, limit, compress), &noise)
 	if err != nil {
 		return err
 	}

@@ -102,11 +102,13 @@ func TestCommandsThatStartTogetherShareALogin(t *testing.T) {
 	wg.Wait()
 }
 
-// wire counts the bytes that a transport carries back.
+// wire is a long way, and keeps the bytes that it carries back.
 type wire struct {
 	local.Transport
 	carried bytes.Buffer
 }
+
+func (*wire) Near() bool { return false }
 
 func (w *wire) Open(ctx context.Context, script string, stderr io.Writer) (io.ReadCloser, error) {
 	stream, err := w.Transport.Open(ctx, script, stderr)

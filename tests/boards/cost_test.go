@@ -68,12 +68,11 @@ func TestCostOnSlurm(t *testing.T) {
 	assert.Equal(t, first, calls(), "a second reader costs nothing")
 }
 
-// Detecting the scheduler, once in ten minutes, asks for the server and the queues too. TORQUE has
-// one listing for the queue, the ended jobs and the GPUs that are held, and each runs it.
+// Detecting the scheduler, once in ten minutes, asks for the server and the queues too.
 func TestCostOnPBS(t *testing.T) {
 	for server, most := range map[string]map[string]int{
 		replay.OpenPBS: {"qstat -B -f": 2, "qstat -Q -f": 2, "qstat -f -w -t": 1, "qstat -f -w -x -t": 1, "pbsnodes -av": 1},
-		replay.Torque:  {"qstat -B -f": 2, "qstat -Q -f": 2, "qstat -x -t": 3, "pbsnodes -x": 1},
+		replay.Torque:  {"qstat -B -f": 2, "qstat -Q -f": 2, "qstat -x -t": 1, "pbsnodes -x": 1},
 	} {
 		t.Run(server, func(t *testing.T) {
 			recording := replay.Load(server, "plain")

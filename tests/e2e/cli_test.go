@@ -84,6 +84,19 @@ func TestCommandLineUsesTheAgent(t *testing.T) {
 	assert.Contains(t, queuescope(t, env, countJobs...).err, "there is no key for mycluster")
 }
 
+func TestCommandLinePairsTheAgentsKeyWithItsCertificate(t *testing.T) {
+	key, authority := newKey(t, "-t", "ed25519", "-N", ""), newKey(t, "-t", "ed25519", "-N", "")
+	server, socket := startSSH(t, "TrustedUserCAKeys "+authority.Path+".pub"), cluster.Path(unique("agent"))
+	t.Cleanup(must(cluster.StartDaemon(unique("agent"), nil, lab.Listening("unix", socket), "ssh-agent", "-D", "-a", socket))(t).Stop)
+	must(cluster.Run("env", "SSH_AUTH_SOCK="+socket, "ssh-add", key.Path))(t)
+
+	env := home(t, map[string]string{
+		"config": alias(server, "mycluster", ""), "known_hosts": knownHost(server),
+		"id_ed25519.pub": key.Public, "id_ed25519-cert.pub": must(authority.Sign(key, "-n", "monitor"))(t),
+	})
+	assert.Equal(t, outcome{out: "count\n30\n"}, queuescope(t, append(env, "SSH_AUTH_SOCK="+socket), countJobs...))
+}
+
 func TestCheckNamesTheStep(t *testing.T) {
 	files := map[string]string{"id_ed25519": cluster.Monitor.PrivateKey}
 	got := queuescope(t, home(t, files), "check", "-ssh", "monitor@"+cluster.SSH.Address)

@@ -232,6 +232,12 @@ func testOldDocuments(t *testing.T, s site) {
 	} {
 		must(lab.Send(http.MethodPost, s.OpenSearch+"/old/_doc?refresh=true", "{"+common+", "+document+"}"))(t)
 	}
+	// A job that was preempted and requeued, on the next day.
+	for _, run := range [][3]string{{"PREEMPTED", "10", "11"}, {"COMPLETED", "11", "12"}} {
+		must(lab.Send(http.MethodPost, s.OpenSearch+"/old/_doc?refresh=true", fmt.Sprintf(
+			`{"jobid": 10, "cluster": "old", "nodes": "n1", "state": %q, "@submit": "2020-01-02T%s:00:00", "@start": "2020-01-02T%[2]s:00:00", "@end": "2020-01-02T%s:00:00"}`,
+			run[0], run[1], run[2])))(t)
+	}
 	source := s.source("elasticsearch", object{"elasticsearch": object{"url": s.OpenSearch + "/old/jobcomp", "cluster": "old"}, "host": fmt.Sprint("127.0.0.1:", lab.FreePort())})
 	source.Range = backend.TimeRange{From: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), To: time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)}
 	got := keyed(t, rows(t, source, `{"queryType": "history"}`), "job_id")
@@ -240,6 +246,9 @@ func testOldDocuments(t *testing.T, s site) {
 	expect(t, got["9"], object{"state": "CANCELLED", "start_time": nil, "node_list": nil, "cpus": 2, "memory": gib})
 	assert.Equal(t, []object{{"time_limit": nil, "count": 2.0}}, rows(t, source, `{"queryType": "history", "groupBy": "time_limit"}`))
 	assert.Equal(t, []object{{"user": "carol", "count": 2.0}}, rows(t, source, `{"queryType": "history", "groupBy": "user"}`))
+
+	source.Range.From, source.Range.To = source.Range.To, source.Range.To.AddDate(0, 0, 1)
+	assert.Equal(t, []any{2.0, 1.0}, column(rows(t, source, `{"queryType": "history"}`), "run"))
 }
 
 // testRequests puts a proxy in between, to see requests and to spoil replies.

@@ -14,7 +14,7 @@ import (
 )
 
 // link is a proxy whose connections can fall silent: open, but passing nothing.
-// One that has lost bytes stays so.
+// One that has lost bytes stays so. It is slow enough for listings to be compressed.
 type link struct {
 	address string
 	silent  atomic.Bool
@@ -56,6 +56,7 @@ func (l *link) carry(near net.Conn, target string) {
 				lost.Store(true)
 			}
 			if !lost.Load() {
+				time.Sleep(time.Millisecond)
 				_, _ = to.Write(buffer[:n])
 			}
 			if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"queuescope/tests/host"
 	"queuescope/tests/lab"
 )
 
@@ -172,6 +173,18 @@ func TestHostKeysAsPeoplePasteThem(t *testing.T) {
 	} {
 		assert.Contains(t, failure(t, connect(server, cluster.Monitor, object{"hostKeys": keys}), `{}`), want)
 	}
+}
+
+func TestHostCertificateWithAWildcard(t *testing.T) {
+	authority := newKey(t, "-t", "ed25519", "-N", "")
+	source := func(principal string) host.Source {
+		key := newKey(t, "-t", "ed25519", "-N", "")
+		must(authority.Sign(key, "-h", "-n", principal))(t)
+		server := startSSH(t, "HostKey "+key.Path, "HostCertificate "+key.Path+"-cert.pub")
+		return connect(server, cluster.Monitor, object{"hostKeys": "@cert-authority * " + authority.Public})
+	}
+	seesWorkload(t, source("127.0.0.*"))
+	assert.Contains(t, failure(t, source("*.example"), `{}`), "whose certificate is not valid")
 }
 
 func TestUntrustedHostGetsNoSecret(t *testing.T) {

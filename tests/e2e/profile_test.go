@@ -44,9 +44,10 @@ func testProfile(t *testing.T, s site) {
 func testStaggeredTasks(t *testing.T, s site) {
 	start := time.Now().Add(-2 * time.Hour).Truncate(time.Hour)
 	for id, line := range map[int]string{
-		900_001: "RSS,{tags} value=1048576 {t}\nCPUUtilization,{tags} value=50 {t}\nCPUTime,{tags} value=15 {t}\nReadMB,{tags} value=60 {t}\nCPUFrequency,{tags} value=2400000 {t}\n",
+		900_001: "RSS,{tags} value=1048576 {t}\nCPUUtilization,{tags} value=50 {t}\nCPUTime,{tags} value=15 {t}\nReadMB,{tags} value=60 {t}\nCPUFrequency,{tags} value=2400000 {t}\n" +
+			"GPUUtilization,{tags} value=18446744073709551615.00 {t}\nGPUMemMB,{tags} value=1 {t}\n",
 		// With grouped_fields, from 26.05.
-		900_002: "task,{tags} RSS=1048576i,CPUUtilization=50,CPUTime=15,ReadMB=60,CPUFrequency=2400i {t}\n",
+		900_002: "task,{tags} RSS=1048576i,CPUUtilization=50,CPUTime=15,ReadMB=60,CPUFrequency=2400i,GPUUtilization=18446744073709551615.00,GPUMemMB=1i {t}\n",
 	} {
 		require.NoError(t, s.AddToAccounting([]lab.PastJob{{ID: id, User: "bob", Partition: "long", CPUs: 3, Submit: start.Unix(), Start: start.Unix(), End: start.Unix() + 1200}}))
 		lines := ""
@@ -57,12 +58,12 @@ func testStaggeredTasks(t *testing.T, s site) {
 		must(s.ToInflux("/write?db=lab&precision=s", lines))(t)
 
 		source := s.source("influx")
-		query := `{"queryType": "profile", "format": "table", "jobIds": "%d", "step": %q, "metrics": "rss, cpus_used, read_rate, cpu_frequency, cpu_time"}`
+		query := `{"queryType": "profile", "format": "table", "jobIds": "%d", "step": %q, "metrics": "rss, cpus_used, read_rate, cpu_frequency, cpu_time, gpu_utilization, gpu_memory"}`
 		for _, step := range []string{"5s", "20s", "1m"} {
 			source.Range = backend.TimeRange{From: start.Add(time.Minute), To: start.Add(9 * time.Minute)}
 			got := rows(t, source, query, id, step)
 			for _, row := range got {
-				expect(t, row, object{"rss": 3 * gib, "cpus_used": 1.5, "read_rate": 6 * mib, "cpu_frequency": 2.4e9})
+				expect(t, row, object{"rss": 3 * gib, "cpus_used": 1.5, "read_rate": 6 * mib, "cpu_frequency": 2.4e9, "gpu_utilization": nil, "gpu_memory": 3 * mib})
 			}
 			expect(t, got[len(got)-1], object{"cpu_time": 54 * 15})
 		}

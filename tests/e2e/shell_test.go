@@ -54,6 +54,15 @@ squeue() { echo alias; }
 	}
 }
 
+func TestListingsAreCompressedOnALongWay(t *testing.T) {
+	account := newAccount(t, "bash", map[string]string{
+		"bin/gzip": "#!/bin/sh\n/bin/gzip \"$@\" | tee -a \"$HOME/sent\"\n", ".bashrc": "PATH=$HOME/bin:$PATH\n",
+	})
+	server := startSSH(t)
+	seesWorkload(t, connect(server, account, object{"host": newLink(t, server.Address).address}))
+	assert.Contains(t, must(cluster.Run("gzip", "-dc", account.Home+"/sent"))(t), "sweep")
+}
+
 func TestFindingSlurm(t *testing.T) {
 	basics := linkPrograms(t, "/usr/bin", "bash cat date env sed timeout tclsh")
 	slurm := linkPrograms(t, lab.SlurmPrefix()+"/bin", "scontrol squeue")

@@ -15,11 +15,11 @@ const (
 	maxProgram = 200_000
 )
 
-// CheckSize returns an InvalidError if just preparing the query would take too much time or memory.
-func (q Query) CheckSize() error {
+// checkSize fails if just preparing the query would take too much time or memory.
+func (q Query) checkSize() error {
 	count := func(entries Texts) int { return strings.Count(strings.Join(entries, ","), ",") + 1 }
 	if max(count(q.HPC), count(q.Metrics), count(q.GroupBy), count(q.Sort), len(q.Filters)) > maxItems {
-		return InvalidError{fmt.Errorf(`one of "hpc", "metrics", "groupBy", "sort" and "filters" has more than %d entries: ask for less at once`, maxItems)}
+		return fmt.Errorf(`one of "hpc", "metrics", "groupBy", "sort" and "filters" has more than %d entries: ask for less at once`, maxItems)
 	}
 	size := 0
 	for _, f := range q.Filters {
@@ -34,7 +34,7 @@ func (q Query) CheckSize() error {
 				size += perPattern + programSize(pattern)
 			}
 			if size > maxProgram {
-				return InvalidError{fmt.Errorf("the query's patterns come to more than %d characters with their repeats spelled out: simplify them, or list the values with =", maxProgram)}
+				return fmt.Errorf("the query's patterns come to more than %d characters with their repeats spelled out: simplify them, or list the values with =", maxProgram)
 			}
 		}
 	}
@@ -50,10 +50,4 @@ func programSize(pattern *syntax.Regexp) int {
 		size += programSize(part)
 	}
 	return size * max(pattern.Min, pattern.Max, 1)
-}
-
-// Asks reports whether Run would ask the cluster of this name.
-func (q Query) Asks(cluster string) bool {
-	names := items(q.HPC)
-	return len(names) == 0 || slices.Contains(names, all) || slices.Contains(names, cluster)
 }
