@@ -36,8 +36,8 @@ type policy struct {
 type cache[K comparable, V any] struct {
 	*policy
 	fresh time.Duration
-	// replaced, if set, is told of each value that a newer one has taken the place of.
-	replaced func(V)
+	// around, if set, is called with the last good result before each fetch, and what it returns after it.
+	around func(last *result[V]) func()
 
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -138,6 +138,9 @@ func (c *cache[K, V]) life(r *result[V], failedBefore bool) time.Duration {
 }
 
 func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(context.Context) (V, error)) {
+	if c.around != nil {
+		defer c.around(c.last(key))()
+	}
 	value, err := guarded(c.policy, fetch)
 
 	c.mu.Lock()
@@ -146,9 +149,6 @@ func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(conte
 	life := c.life(r, e.failed)
 	r.expires, e.failed = time.Now().Add(life), err != nil
 	if err == nil {
-		if e.good != nil && c.replaced != nil {
-			c.replaced(e.good.value)
-		}
 		e.good = r
 	}
 	close(r.done)

@@ -75,7 +75,7 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 	}
 	c.scheduler.init(p, siteFor)
 	c.hidesHistory.init(p, siteFor)
-	c.queue.replaced = collectSoon
+	c.queue.around = saveMemory
 	return c
 }
 

@@ -4,22 +4,53 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"queuescope/pkg/hpc"
 )
 
-// TuneGC suits the program's garbage collector to a heap that is mostly snapshots.
-// By default it would let garbage grow to their size. The variable GOGC still decides.
+// The garbage that may pile up, in percent of what is in use. Go's own 100 would
+// double a heap that is mostly snapshots.
+const (
+	usualGarbage = 25
+	// While a long queue is listed, the one before is kept in case that fails. Few
+	// queries run then, so collecting more often costs little.
+	listingGarbage = 5
+)
+
+var collector struct {
+	sync.Mutex
+	tuned    bool
+	listings int
+}
+
+// TuneGC lets clusters steer the program's garbage collector, unless the variable GOGC does.
 func TuneGC() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+	collector.tuned = os.Getenv("GOGC") == ""
+	countListings(0)
+}
+
+func countListings(more int) {
+	collector.Lock()
+	defer collector.Unlock()
+	switch collector.listings += more; {
+	case !collector.tuned:
+	case collector.listings > 0:
+		debug.SetGCPercent(listingGarbage)
+	default:
+		debug.SetGCPercent(usualGarbage)
 	}
 }
 
-// collectSoon lets queries have a long listing's memory. The collector would otherwise
-// take the two listings that it last saw for the heap's size, and let it grow beyond that.
-func collectSoon(old hpc.Listing[hpc.Job]) {
-	if len(old.Records) > hpc.LongList {
-		go runtime.GC()
+// saveMemory is called before the queue is listed. What it returns is called once
+// the new listing has taken the last one's place.
+func saveMemory(last *result[hpc.Listing[hpc.Job]]) (done func()) {
+	if last == nil || len(last.value.Records) <= hpc.LongList {
+		return func() {}
+	}
+	countListings(1)
+	return func() {
+		runtime.GC()
+		countListings(-1)
 	}
 }
