@@ -13,8 +13,9 @@ import (
 // double a heap that is mostly snapshots.
 const (
 	usualGarbage = 25
-	// While a long queue is listed, the one before is kept in case that fails. Few
-	// queries run then, so collecting more often costs little.
+	// The peak comes while a long queue is listed: requests pile up, and the listing
+	// before is kept in case this one fails. Few queries run then, so collecting more
+	// often costs little.
 	listingGarbage = 5
 )
 
@@ -45,7 +46,7 @@ func countListings(more int) {
 // saveMemory is called before the queue is listed. What it returns is called once
 // the new listing has taken the last one's place.
 func saveMemory(last *result[hpc.Listing[hpc.Job]]) (done func()) {
-	if last == nil || len(last.value.Records) <= hpc.LongList {
+	if last != nil && len(last.value.Records) <= hpc.LongList {
 		return func() {}
 	}
 	countListings(1)

@@ -76,11 +76,13 @@ func TestFailed(t *testing.T) {
 }
 
 func TestKeptTraitsAreSharedAndValid(t *testing.T) {
-	// Every field is set, so that one which is overlooked is found.
+	// Every text is set, so that one which is overlooked is found.
 	var raw, want Traits
 	for i := range reflect.TypeFor[Traits]().NumField() {
-		reflect.ValueOf(&raw).Elem().Field(i).SetString("a\xff")
-		reflect.ValueOf(&want).Elem().Field(i).SetString("a\uFFFD")
+		if field := reflect.ValueOf(&raw).Elem().Field(i); field.Kind() == reflect.String {
+			field.SetString("a\xff")
+			reflect.ValueOf(&want).Elem().Field(i).SetString("a\uFFFD")
+		}
 	}
 	list := NewJobList(1)
 	list.Add(&Job{Traits: &raw})

@@ -29,29 +29,30 @@ type Job struct {
 	Name, ReasonDetail, NodeList string
 	*Traits
 
-	Priority, QueuePosition   Number
-	Nodes, CPUs, GPUs, Memory Number
-	Elapsed, TimeLimit        Number
-	ExitCode, ExitSignal      Number
+	Priority, QueuePosition Number
+	CPUs, Memory            Number
+	Elapsed, TimeLimit      Number
 
 	Submit, Eligible, Start, End Time // facts, never estimates
 	ExpectedStart                Time
-	Seen                         Time // when the record was read, by the cluster's clock
 
 	Run      uint16 // counts a requeued job's runs from 1; only history sets it
 	Restarts uint16 // how often the job was requeued, as far as the queue tells
 	Usage    *Usage // nil unless it was read
 }
 
-// Traits is the text that a job has in common with many others. They share one
-// copy, which saves two fifths of a long queue's memory, so only the parser that
-// makes a job may set it.
+// Traits is what a job has in common with many others. They share one copy, which
+// saves half of a long queue's memory, so only the parser that makes a job may set it.
 type Traits struct {
 	User, Group, Account, QOS string
 	Partition                 string // several, joined by commas, until the job starts
 	State, NativeState        string
 	Reason                    string
 	GPUType                   string
+
+	Nodes, GPUs          Number
+	ExitCode, ExitSignal Number
+	Seen                 Time // when the record was read, by the cluster's clock
 }
 
 // Usage is what a job has used of its allocation.

@@ -76,10 +76,11 @@ func (d *document) run(l *layout) hpc.Job {
 		Traits: &hpc.Traits{
 			User: shared(d.User), Group: shared(d.Group), Account: shared(d.Account),
 			Partition: shared(d.Partition), QOS: shared(d.QOS), State: shared(d.State), NativeState: shared(d.State),
+			Seen: hpc.At(time.Now()),
 		},
 		Name:   d.Name,
 		Submit: parseTime(d.Submit), Eligible: parseTime(d.Eligible), End: parseTime(d.End),
-		Seen: hpc.At(time.Now()), Run: 1,
+		Run: 1,
 	}
 	d.identify(&j)
 	if j.State == hpc.Pending { // a run is indexed after it has been put back

@@ -53,7 +53,7 @@ func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job, record) bool) ([
 		case strings.HasSuffix(id, "[]"):
 			return nil // an array's parent, which is listed beside its tasks
 		}
-		job, traits = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: &traits, Seen: out.Now, Run: 1}, hpc.Traits{}
+		job, traits = hpc.Job{Ref: ref, RawID: ref.Number, ID: strings.Clone(id), Traits: &traits, Run: 1}, hpc.Traits{Seen: out.Now}
 		if f.describe(&job, r, jobs.Texts); keep(&job, r) {
 			jobs.Add(&job)
 		}

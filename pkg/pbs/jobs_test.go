@@ -33,7 +33,7 @@ func jobOf(f flavour, attributes ...string) hpc.Job {
 		name, value, _ := strings.Cut(attribute, "=")
 		r[jobAttributes[name]] = value
 	}
-	job := hpc.Job{Traits: new(hpc.Traits), Seen: 1_800_000_100}
+	job := hpc.Job{Traits: &hpc.Traits{Seen: 1_800_000_100}}
 	f.describe(&job, r, hpc.Texts{})
 	return job
 }

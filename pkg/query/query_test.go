@@ -21,7 +21,7 @@ import (
 
 func twoClusters(t *testing.T) []*cluster.Cluster {
 	job := func(id, user, state, partition string, cpus, gib, elapsed int) hpc.Job {
-		j := hpc.Job{Traits: &hpc.Traits{User: user, State: state, Partition: partition}, CPUs: hpc.Num(cpus), Memory: hpc.Num(gib << 30), GPUs: hpc.Num(0), Submit: hpc.Time(1000 * cpus)}
+		j := hpc.Job{Traits: &hpc.Traits{User: user, State: state, Partition: partition, GPUs: hpc.Num(0)}, CPUs: hpc.Num(cpus), Memory: hpc.Num(gib << 30), Submit: hpc.Time(1000 * cpus)}
 		if state == hpc.Running {
 			j.Elapsed, j.NodeList = hpc.Num(elapsed), fmt.Sprintf("n[1-%d]", cpus)
 		}

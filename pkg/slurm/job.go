@@ -35,7 +35,7 @@ func (f *jobFields) job(now hpc.Time, t hpc.Texts) hpc.Job {
 	reason, detail := parseReason(f.reason)
 	f.traits = hpc.Traits{
 		User: f.user, Group: f.group, Account: parseText(f.account), QOS: parseText(f.qos), Partition: parseText(f.partition),
-		State: state, NativeState: f.state, Reason: reason,
+		State: state, NativeState: f.state, Reason: reason, Seen: now,
 	}
 	j := hpc.Job{
 		Name:         t.Keep(f.name),
@@ -45,7 +45,6 @@ func (f *jobFields) job(now hpc.Time, t hpc.Texts) hpc.Job {
 		TimeLimit:    parseDuration(f.timeLimit),
 		Submit:       parseTime(f.submit),
 		Eligible:     parseTime(f.eligible),
-		Seen:         now,
 	}
 	j.RawID, _ = strconv.ParseUint(f.rawID, 10, 64) // without one, the job is still found by its id
 
