@@ -5,7 +5,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"queuescope/pkg/hpc"
@@ -40,7 +39,7 @@ type Cluster struct {
 	aliveAt      cache[hpc.Time, hpc.Listing[hpc.Job]]
 	usage        cache[string, hpc.Listing[hpc.Job]]
 	archive      archive
-	caches       []forgetter
+	caches       []anyCache
 
 	watch       watch
 	forerunners forerunners
@@ -55,7 +54,8 @@ type Stores struct {
 // whole is the key of a cache that holds one value.
 type whole struct{}
 
-type forgetter interface {
+// anyCache is what a cluster does with all of its caches alike.
+type anyCache interface {
 	init(p *policy, fresh time.Duration)
 	forgetFailures()
 	close()
@@ -65,7 +65,7 @@ type forgetter interface {
 func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, error), stores Stores) *Cluster {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Cluster{Name: config.Name, User: config.Login.User, detect: detect, stores: stores, lookback: config.Lookback, timeout: config.Timeout, stop: stop}
-	c.caches = []forgetter{
+	c.caches = []anyCache{
 		&c.scheduler, &c.hidesHistory, &c.queue, &c.queuedJob, &c.accounted, &c.nodes, &c.partitions, &c.shares, &c.stats,
 		&c.ended, &c.aliveAt, &c.usage, &c.archive,
 	}
@@ -94,41 +94,6 @@ func (c *Cluster) ForgetFailures() {
 	}
 }
 
-// Answer is records, and where they come from.
-type Answer[T any] struct {
-	Records []T
-	Origin
-}
-
-// Origin tells how an answer came about.
-type Origin struct {
-	Commands []string
-	Taken    time.Time // of the oldest snapshot in it
-	Notes    []string  // what a reader should know
-	// Flaw, if set, is the failure that left the records stale or incomplete.
-	Flaw error
-}
-
-// Add takes in the origin of a further part of the answer.
-func (o *Origin) Add(other Origin) {
-	o.Commands, o.Notes = union(o.Commands, other.Commands), union(o.Notes, other.Notes)
-	if other.Taken.Before(o.Taken) {
-		o.Taken = other.Taken
-	}
-	if o.Flaw == nil {
-		o.Flaw = other.Flaw
-	}
-}
-
-func union(texts, more []string) []string {
-	for _, text := range more {
-		if !slices.Contains(texts, text) {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
 // bound limits a request that may take several commands. The extra second lets a
 // command that times out report its own, more telling, error.
 func (c *Cluster) bound(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -152,37 +117,6 @@ func (c *Cluster) known(ctx context.Context) (hpc.Scheduler, error) {
 		return detected.value, nil
 	}
 	return nil, err
-}
-
-// stale is the Flaw of an answer that stands in for a refresh which failed with cause.
-func stale(cause error, taken time.Time) error {
-	return fmt.Errorf("%w (the last snapshot is %s old)", cause, time.Since(taken).Round(time.Second))
-}
-
-// snapshot returns a fresh listing, or else a stale one with its Flaw set.
-func snapshot[K comparable, T any](
-	ctx context.Context, c *Cluster, from *cache[K, hpc.Listing[T]], key K,
-	list func(hpc.Scheduler, context.Context) (hpc.Listing[T], error),
-) (Answer[T], error) {
-	ctx, cancel := c.bound(ctx)
-	defer cancel()
-	var r *result[hpc.Listing[T]]
-	detected, err := c.scheduler.get(ctx, whole{}, c.detect)
-	if err == nil {
-		r, err = from.get(ctx, key, func(ctx context.Context) (hpc.Listing[T], error) { return list(detected.value, ctx) })
-	}
-	var flaw error
-	if err != nil {
-		if r = from.last(key); r == nil || time.Since(r.asked) > staleFor {
-			return Answer[T]{}, err
-		}
-		flaw = stale(err, r.asked)
-	}
-	answer := Answer[T]{r.value.Records, Origin{Taken: r.asked, Flaw: flaw}}
-	if r.value.Command != "" {
-		answer.Commands = []string{r.value.Command}
-	}
-	return answer, nil
 }
 
 // Nodes returns every node once.

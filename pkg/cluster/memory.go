@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"queuescope/pkg/hpc"
 )
@@ -46,12 +47,19 @@ func countListings(more int) {
 // saveMemory is called before the queue is listed. What it returns is called once
 // the new listing has taken the last one's place.
 func saveMemory(last *result[hpc.Listing[hpc.Job]]) (done func()) {
-	if last != nil && len(last.value.Records) <= hpc.LongList {
+	first := last == nil
+	if !first && len(last.value.Records) <= hpc.LongList {
 		return func() {}
 	}
 	countListings(1)
+	relax := sync.OnceFunc(func() { countListings(-1) })
+	// A listing that hangs must not go on slowing down the other clusters' queries.
+	timer := time.AfterFunc(5*time.Second, relax)
 	return func() {
-		runtime.GC()
-		countListings(-1)
+		if !first {
+			runtime.GC()
+		}
+		timer.Stop()
+		relax()
 	}
 }

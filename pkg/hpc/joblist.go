@@ -69,11 +69,13 @@ func (l *JobList) Jobs() []Job {
 	if len(l.pieces) == 1 {
 		return l.pieces[0]
 	}
-	all := make([]Job, 0, l.length)
-	for i := range l.pieces {
-		// Letting go of the pieces on the way keeps a long listing from being there twice.
-		if all, l.pieces[i] = append(all, l.pieces[i]...), nil; len(all) > LongList && i%(len(l.pieces)/8+1) == 0 {
+	all, unreturned := make([]Job, 0, l.length), 0
+	for i, piece := range l.pieces {
+		all, l.pieces[i] = append(all, piece...), nil
+		// Giving pieces back on the way keeps a long listing from being there twice.
+		if unreturned += len(piece); unreturned > max(4*LongList, l.length/4) {
 			debug.FreeOSMemory()
+			unreturned = 0
 		}
 	}
 	return all

@@ -19,31 +19,31 @@ func (s *Scheduler) Queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
 // queue needs the lock of s.gpus.
 func (s *Scheduler) queue(ctx context.Context) (hpc.Listing[hpc.Job], error) {
 	held := map[placement]float64{}
-	listing, err := s.jobs(ctx, s.server.queue, func(_ *hpc.Job, r record) bool {
+	listing, err := s.jobs(ctx, s.server.queue, s.queueLength, func(_ *hpc.Job, r record) bool {
 		addPlacements(held, r)
 		return true
 	})
 	if err == nil {
-		s.gpus.held = held
+		s.gpus.held, s.queueLength = held, len(listing.Records)
 	}
 	return listing, err
 }
 
 // EndedJobs implements hpc.Scheduler. It lists all that the server keeps.
 func (s *Scheduler) EndedJobs(ctx context.Context, _ hpc.Span, _ bool) (hpc.Listing[hpc.Job], error) {
-	return s.jobs(ctx, s.server.history, func(job *hpc.Job, _ record) bool { return job.Ended() })
+	return s.jobs(ctx, s.server.history, 0, func(job *hpc.Job, _ record) bool { return job.Ended() })
 }
 
-func (s *Scheduler) jobs(ctx context.Context, line string, keep func(*hpc.Job, record) bool) (hpc.Listing[hpc.Job], error) {
-	return list(ctx, s.runner, bulky(line), func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, keep) })
+func (s *Scheduler) jobs(ctx context.Context, line string, expected int, keep func(*hpc.Job, record) bool) (hpc.Listing[hpc.Job], error) {
+	return list(ctx, s.runner, bulky(line), func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, expected, keep) })
 }
 
-func (f *flavour) parseJobs(out hpc.Output, keep func(*hpc.Job, record) bool) ([]hpc.Job, error) {
+func (f *flavour) parseJobs(out hpc.Output, expected int, keep func(*hpc.Job, record) bool) ([]hpc.Job, error) {
 	var (
 		job    hpc.Job
 		traits hpc.Traits
 	)
-	jobs := hpc.NewJobList(0)
+	jobs := hpc.NewJobList(expected)
 	err := f.readJobs(out, jobAttributes, atMost(maxJobs, "jobs", func(r record) error {
 		id := shortID(r.first(heading, "Job_Id"))
 		ref, err := hpc.ParseJobRef(id)

@@ -16,7 +16,7 @@ import (
 )
 
 func parse(f flavour, r io.Reader) ([]hpc.Job, error) {
-	return f.parseJobs(hpc.Output{Reader: r, Now: 1_800_000_100}, func(*hpc.Job, record) bool { return true })
+	return f.parseJobs(hpc.Output{Reader: r, Now: 1_800_000_100}, 0, func(*hpc.Job, record) bool { return true })
 }
 
 func mustParse(t *testing.T, f flavour, text string) []hpc.Job {

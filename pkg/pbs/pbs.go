@@ -19,6 +19,8 @@ type Scheduler struct {
 	// queues is the latest listing of them. It tells which queues a node serves.
 	queues atomic.Pointer[[]queue]
 	gpus   gpuHolders
+
+	queueLength int // of the last listing; the lock of gpus guards it too
 }
 
 // Site implements hpc.Scheduler.

@@ -36,6 +36,7 @@ func benchQueue(ctx context.Context, _ *host.Plugin) error {
 		costs = append(costs, c)
 	}
 	fmt.Printf("\nFrom %d to %d jobs...\n", fewJobs, manyJobs)
+	report("bare squeue's time", "times", costs[1].baseline.Seconds()/costs[0].baseline.Seconds(), 0)
 	report("the uncached query's time", "times", costs[1].time.Seconds()/costs[0].time.Seconds(), 11)
 	report("peak memory", "times", costs[1].memory/costs[0].memory, 11)
 
@@ -49,8 +50,8 @@ func benchQueue(ctx context.Context, _ *host.Plugin) error {
 
 // cost is that of uncached queries, one after another.
 type cost struct {
-	time   time.Duration
-	memory float64
+	baseline, time time.Duration
+	memory         float64
 }
 
 func (s *site) benchQueries(ctx context.Context) (cost, error) {
@@ -79,7 +80,7 @@ func (s *site) benchQueries(ctx context.Context) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	c := cost{medians[1], max(peakMemory(asking), peakMemory(keeping))}
+	c := cost{medians[0], medians[1], max(peakMemory(asking), peakMemory(keeping))}
 	report("the plugin's peak memory", "MB", c.memory, target(120))
 	return c, nil
 }

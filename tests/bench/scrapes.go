@@ -53,7 +53,7 @@ func (s *site) benchScrapes(ctx context.Context) error {
 	}
 
 	times := make([][2][]time.Duration, len(exporters))
-	for range 5 {
+	for range 3 {
 		for i, e := range exporters {
 			if err := e.round(&times[i]); err != nil {
 				return fmt.Errorf("%s: %w", e.name, err)
@@ -95,7 +95,8 @@ func (e exporter) round(times *[2][]time.Duration) error {
 func (s *site) peer(p peer, binary string) exporter {
 	return exporter{p.name, func() (func() error, func(), error) {
 		address := fmt.Sprint("127.0.0.1:", lab.FreePort())
-		daemon, err := s.StartDaemon(p.variable, nil, lab.Listening("tcp", address), slices.Concat([]string{binary}, p.flags, []string{address})...)
+		// rivosinc's would give up on sinfo after ten seconds, and then have nothing to keep for the next scrape.
+		daemon, err := s.StartDaemon(p.variable, []string{"CLI_TIMEOUT=120"}, lab.Listening("tcp", address), slices.Concat([]string{binary}, p.flags, []string{address})...)
 		if err != nil {
 			return nil, nil, err
 		}
