@@ -25,7 +25,7 @@ import (
 	"queuescope/pkg/settings"
 )
 
-const golangciLint = "v2.15.0"
+const golangciLint = "2.12.2"
 
 var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
 
@@ -235,14 +235,21 @@ func Lint() error {
 	if err != nil {
 		return err
 	}
-	program := filepath.Join(folder, "golangci-lint")
+	program := filepath.Join(folder, "bin", "golangci-lint")
 	if _, err := os.Stat(program); err != nil {
-		err := sh.RunWithV(map[string]string{"GOBIN": folder}, "go", "install", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@"+golangciLint)
-		if err != nil {
+		if err := installLinter(folder); err != nil {
 			return err
 		}
 	}
 	return sh.RunV(program, "run")
+}
+
+// installLinter prefers conda-forge's build, since compiling it takes minutes.
+func installLinter(prefix string) error {
+	if sh.Run("micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", "golangci-lint="+golangciLint) == nil {
+		return nil
+	}
+	return sh.RunWithV(map[string]string{"GOBIN": filepath.Join(prefix, "bin")}, "go", "install", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v"+golangciLint)
 }
 
 func runTool(name string, args ...string) error {

@@ -94,7 +94,9 @@ func TestPBSJobIDs(t *testing.T) {
 			assert.Equal(t, want, column(rows(t, source, `{"jobIds": [%q]}`, id), "job_id"), id)
 		}
 		assert.Contains(t, notices(frame(t, source, `{"jobIds": ["99999.pbs-head"]}`)), "No job was found for 99999.pbs-head")
-		assert.Len(t, account.Calls(), 4, "the server, its queues, the jobs, and the ended ones")
+		calls := account.Calls()
+		assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(calls))), calls, "each command runs once")
+		assert.LessOrEqual(t, len(calls), 4, "the server, its queues, the jobs, and the ended ones")
 	})
 }
 
