@@ -96,9 +96,9 @@ func (f *Fleet) Add(config settings.Cluster, transport hpc.Transport) {
 // Query answers from the clusters as the bearer of tokens sees them. One that they
 // may not see answers with the reason.
 func (f *Fleet) Query(ctx context.Context, tokens Tokens, q query.Query) (data.Frames, error) {
-	clusters := make([]*cluster.Cluster, len(f.members))
+	clusters, asks := make([]*cluster.Cluster, len(f.members)), q.Asks()
 	f.each(func(i int, m *member) {
-		if q.Asks(m.config.Name) {
+		if asks(m.config.Name) {
 			clusters[i] = f.linkFor(ctx, m, tokens, false).Cluster
 		} else {
 			// Only its name is needed, so nothing waits for its secret.

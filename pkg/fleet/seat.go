@@ -19,7 +19,8 @@ const (
 	outagePatience = 100 * time.Millisecond
 )
 
-var errClosed = errors.New("the settings have changed: try again")
+// ErrClosed answers a request that comes after its fleet was closed.
+var ErrClosed = errors.New("the settings have changed: try again")
 
 // occupant is whose seat it is. The zero value is the data source itself.
 type occupant struct {
@@ -46,7 +47,7 @@ func (m *member) seated(ctx context.Context, who occupant, read readAccount, ane
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
-		return nil, errClosed
+		return nil, ErrClosed
 	}
 	s := m.seats[who]
 	if s == nil {
@@ -96,7 +97,7 @@ func (m *member) reread(ctx context.Context, s *seat, read readAccount) {
 	}
 	switch {
 	case m.closed:
-		s.err = errClosed
+		s.err = ErrClosed
 	case s.link != nil && vault.Unavailable(err):
 		s.link.outage.Store(&err)
 	case err != nil:

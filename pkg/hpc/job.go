@@ -36,7 +36,7 @@ type Job struct {
 	Submit, Eligible, Start, End Time // facts, never estimates
 	ExpectedStart                Time
 
-	Run      uint16 // counts a requeued job's runs from 1; only history sets it
+	Run      uint16 // counts a requeued job's runs from 1; only history relies on it
 	Restarts uint16 // how often the job was requeued, as far as the queue tells
 	Usage    *Usage // nil unless it was read
 }

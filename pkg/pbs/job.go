@@ -27,16 +27,16 @@ var jobStates = map[string]string{
 	"C": ended, "F": ended, "X": ended,
 }
 
-// describe fills in all of a job but its id.
+// describe fills in all of a job but its id. Its traits are copied when it is added to a list.
 func (f *flavour) describe(j *hpc.Job, r record, t hpc.Texts) {
 	group, _, _ := strings.Cut(r.first("egroup", "group_list"), ",")
 	j.Name = t.Keep(r["Job_Name"])
-	j.User = t.Keep(withoutHost(r["Job_Owner"]))
-	j.Group = t.Keep(withoutHost(group))
-	j.Account = t.Keep(f.account(r))
-	j.QOS = t.Keep(r["Resource_List.qos"])
-	j.Partition = t.Keep(r["queue"])
-	j.NativeState = t.Keep(r["job_state"])
+	j.User = withoutHost(r["Job_Owner"])
+	j.Group = withoutHost(group)
+	j.Account = f.account(r)
+	j.QOS = r["Resource_List.qos"]
+	j.Partition = r["queue"]
+	j.NativeState = r["job_state"]
 	j.State = cmp.Or(jobStates[j.NativeState], j.NativeState)
 	j.Priority = parseSigned(r["Priority"])
 	j.TimeLimit = parseDuration(r["Resource_List.walltime"])
@@ -48,7 +48,7 @@ func (f *flavour) describe(j *hpc.Job, r record, t hpc.Texts) {
 
 	// A job that waits has the times, hosts and usage of an earlier run, or of its array.
 	started := j.State != hpc.Pending && r["exec_host"] != ""
-	addRequest(j, r, t)
+	addRequest(j, r)
 	runs := hpc.ParseNumber(r.first("run_count", "start_count")).Or(hpc.Num(0)).Float()
 	if started {
 		addAllocation(j, r, t)

@@ -35,7 +35,9 @@ func (s *Scheduler) EndedJobs(ctx context.Context, _ hpc.Span, _ bool) (hpc.List
 }
 
 func (s *Scheduler) jobs(ctx context.Context, line string, expected int, keep func(*hpc.Job, record) bool) (hpc.Listing[hpc.Job], error) {
-	return list(ctx, s.runner, bulky(line), func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, expected, keep) })
+	cmd := command(line)
+	cmd.Volume = hpc.EveryJob
+	return list(ctx, s.runner, cmd, func(out hpc.Output) ([]hpc.Job, error) { return s.server.parseJobs(out, expected, keep) })
 }
 
 func (f *flavour) parseJobs(out hpc.Output, expected int, keep func(*hpc.Job, record) bool) ([]hpc.Job, error) {

@@ -34,8 +34,10 @@ func jobOf(f flavour, attributes ...string) hpc.Job {
 		r[jobAttributes[name]] = value
 	}
 	job := hpc.Job{Traits: &hpc.Traits{Seen: 1_800_000_100}}
-	f.describe(&job, r, hpc.Texts{})
-	return job
+	list := hpc.NewJobList(0)
+	f.describe(&job, r, list.Texts)
+	list.Add(&job)
+	return *list.Last()
 }
 
 // The wrapped recording has a variable that spells out "Job Id: 999.fake" and a state.

@@ -42,13 +42,6 @@ func command(line string) hpc.Command {
 	}
 }
 
-// bulky is command for a listing of jobs.
-func bulky(line string) hpc.Command {
-	cmd := command(line)
-	cmd.Volume = hpc.EveryJob
-	return cmd
-}
-
 // list runs a command and parses its output into records.
 func list[T any](ctx context.Context, runner hpc.Runner, cmd hpc.Command, parse func(hpc.Output) ([]T, error)) (hpc.Listing[T], error) {
 	listing := hpc.Listing[T]{Command: strings.Join(cmd.Args, " ")}

@@ -11,10 +11,10 @@ import (
 var gpuTypeResources = []string{"gpu_model", "gpu_type", "gputype"}
 
 // addRequest sets the whole job's resources to what it has asked for.
-func addRequest(j *hpc.Job, r record, t hpc.Texts) {
+func addRequest(j *hpc.Job, r record) {
 	switch {
 	case r["Resource_List.select"] != "":
-		addSelect(j, r, t)
+		addSelect(j, r)
 	case r["request_version"] != "2": // TORQUE's "qsub -L", whose request is not in Resource_List
 		addNodeSpec(j, r)
 	}
@@ -23,7 +23,7 @@ func addRequest(j *hpc.Job, r record, t hpc.Texts) {
 
 // addSelect reads "2:ncpus=4:mem=1gb+ncpus=1". The server's own sums come first,
 // since they include the site's defaults, but it sums only some resources.
-func addSelect(j *hpc.Job, r record, t hpc.Texts) {
+func addSelect(j *hpc.Job, r record) {
 	var (
 		chunks, cpus, gpus, memory hpc.Number
 		types                      []string
@@ -46,7 +46,7 @@ func addSelect(j *hpc.Job, r record, t hpc.Texts) {
 	}
 	j.CPUs = hpc.ParseNumber(r["Resource_List.ncpus"]).Or(cpus)
 	j.GPUs = hpc.ParseNumber(r["Resource_List.ngpus"]).Or(gpus)
-	j.GPUType, j.Memory = t.Keep(hpc.JoinNames(types)), memory
+	j.GPUType, j.Memory = hpc.JoinNames(types), memory
 }
 
 // addNodeSpec reads "2:ppn=4:gpus=1+node07:ppn=2#shared", with procs and ncpus.

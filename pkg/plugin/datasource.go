@@ -3,7 +3,6 @@ package plugin
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 
@@ -43,7 +42,7 @@ func New(_ context.Context, source backend.DataSourceInstanceSettings) (instance
 func (d *Datasource) Dispose() {
 	d.serving.Lock()
 	defer d.serving.Unlock()
-	d.err = errors.New("the settings have changed: try again")
+	d.err = fleet.ErrClosed
 	d.fleet.Close()
 }
 

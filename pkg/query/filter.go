@@ -43,7 +43,7 @@ func (p *plan) parseFilter(f Filter) (filter, error) {
 	if len(values) == 0 {
 		values = f.Value
 	}
-	if len(values) == 0 || slices.Contains(values, all) {
+	if namesAll(values) {
 		return filter{}, nil
 	}
 	c, err := p.use(f.Key)

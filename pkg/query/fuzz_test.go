@@ -32,7 +32,7 @@ func FuzzQuery(f *testing.F) {
 		q.From, q.To = time.Unix(0, 0), time.Unix(200_000, 0)
 		frames, err := query.Run(t.Context(), q, clusters)
 		require.Equal(t, err == nil, len(frames) > 0)
-		require.True(t, err != nil || q.Asks("a"))
+		require.True(t, err != nil || q.Asks()("a"))
 		for _, frame := range frames {
 			_, err := frame.MarshalArrow()
 			require.NoError(t, err)

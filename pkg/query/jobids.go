@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -21,7 +20,7 @@ type jobIDs struct {
 // parseJobIDs returns nil if the query is not narrowed to some jobs. Entries that
 // are all blank narrow it to none.
 func parseJobIDs(entries []string) (*jobIDs, error) {
-	if len(entries) == 0 || slices.Contains(entries, all) {
+	if namesAll(entries) {
 		return nil, nil
 	}
 	ids := &jobIDs{set: map[hpc.JobRef]bool{}}

@@ -87,20 +87,22 @@ func (p *plan) pointTimes(taken time.Time) []time.Time {
 	return []time.Time{taken}
 }
 
-// Asks reports whether Run would ask the cluster of this name.
-func (q Query) Asks(cluster string) bool {
+// Asks returns a test of whether Run would ask the cluster of a name.
+func (q Query) Asks() func(cluster string) bool {
 	if q.checkSize() != nil {
-		return false
+		return func(string) bool { return false }
 	}
 	names := items(q.HPC)
-	return len(names) == 0 || slices.Contains(names, all) || slices.Contains(names, cluster)
+	return func(cluster string) bool { return namesAll(names) || slices.Contains(names, cluster) }
 }
+
+func namesAll(names []string) bool { return len(names) == 0 || slices.Contains(names, all) }
 
 func choose(clusters []*cluster.Cluster, names []string) ([]*cluster.Cluster, error) {
 	if len(clusters) == 0 {
 		return nil, errors.New("the data source has no cluster: add one in its settings")
 	}
-	if len(names) == 0 || slices.Contains(names, all) {
+	if namesAll(names) {
 		return clusters, nil
 	}
 	known := make([]string, len(clusters))
