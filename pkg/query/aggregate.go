@@ -7,13 +7,19 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// aggregate reduces a column's known values, of which there is at least one. They
-// come from count records, since one value may be a bundle's total.
+// aggregate reduces a column's known values, of which there is at least one.
 type aggregate struct {
 	name    string
 	ofTimes bool // whether it makes sense of times too
 	needs   need
-	reduce  func(values []float64, count float64) float64
+	reduce  func(summary) float64
+}
+
+// summary is of a column's known values.
+type summary struct {
+	total, least, most float64
+	records            float64   // more than the values where one is a bundle's total
+	values             []float64 // only if each record is needed
 }
 
 // Two aggregates are not in this table, since they do not reduce numbers.
@@ -32,10 +38,10 @@ const (
 )
 
 var aggregates = []aggregate{
-	{"sum", false, theTotal, func(values []float64, _ float64) float64 { return sum(values) }},
-	{"avg", true, theTotal, func(values []float64, count float64) float64 { return sum(values) / count }},
-	{"min", true, eachValue, func(values []float64, _ float64) float64 { return slices.Min(values) }},
-	{"max", true, eachValue, func(values []float64, _ float64) float64 { return slices.Max(values) }},
+	{"sum", false, theTotal, func(s summary) float64 { return s.total }},
+	{"avg", true, theTotal, func(s summary) float64 { return s.total / s.records }},
+	{"min", true, eachValue, func(s summary) float64 { return s.least }},
+	{"max", true, eachValue, func(s summary) float64 { return s.most }},
 	{"p50", true, eachRecord, percentile(0.50)},
 	{"p90", true, eachRecord, percentile(0.90)},
 	{"p95", true, eachRecord, percentile(0.95)},
@@ -53,40 +59,40 @@ func aggregatesOf(c *column) []string {
 	return append(names, distinct)
 }
 
-func sum(values []float64) float64 {
-	total := 0.0
-	for _, v := range values {
-		total += v
-	}
-	return total
-}
-
 // percentile interpolates linearly between the two nearest ranks.
-func percentile(fraction float64) func([]float64, float64) float64 {
-	return func(values []float64, _ float64) float64 {
-		slices.Sort(values)
-		whole, part := math.Modf(fraction * float64(len(values)-1))
+func percentile(fraction float64) func(summary) float64 {
+	return func(s summary) float64 {
+		slices.Sort(s.values)
+		whole, part := math.Modf(fraction * float64(len(s.values)-1))
 		below := int(whole)
-		above := min(below+1, len(values)-1)
-		return values[below] + part*(values[above]-values[below])
+		above := min(below+1, len(s.values)-1)
+		return s.values[below] + part*(s.values[above]-s.values[below])
 	}
 }
 
 // apply skips nulls. Rows that are all null give null; only no rows at all sum to 0.
 func (a aggregate) apply(c *column, rows rows) hpc.Number {
-	values, count := make([]float64, 0, rows.count()), 0.0
+	s := summary{least: math.Inf(1), most: math.Inf(-1)}
+	if a.needs == eachRecord {
+		s.values = make([]float64, 0, rows.count())
+	}
 	for r := range rows.all {
 		n := c.number(r)
 		if r.bundle != nil && a.needs == theTotal {
 			n = r.bundle.Totals[c.name].Or(hpc.Num(n.Float() * r.bundle.Count))
 		}
-		if n.Known() {
-			values, count = append(values, n.Float()), count+r.count()
+		if !n.Known() {
+			continue
+		}
+		value := n.Float()
+		s.total, s.least, s.most, s.records = s.total+value, min(s.least, value), max(s.most, value), s.records+r.count()
+		if a.needs == eachRecord {
+			s.values = append(s.values, value)
 		}
 	}
 	switch {
-	case len(values) > 0:
-		return hpc.Num(a.reduce(values, count))
+	case s.records > 0:
+		return hpc.Num(a.reduce(s))
 	case rows.count() == 0 && a.name == "sum":
 		return hpc.Num(0)
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -38,7 +37,22 @@ func (s *steps) length(i int) float64 { return float64(s.edges[i+1] - s.edges[i]
 
 // index returns the step that holds t: -1 before the first, and count after the last.
 func (s *steps) index(t float64) int {
-	return sort.Search(len(s.edges), func(i int) bool { return float64(s.edges[i]) > t }) - 1
+	from, to := float64(s.edges[0]), float64(s.edges[s.count()])
+	switch {
+	case t < from:
+		return -1
+	case !(t < to):
+		return s.count()
+	}
+	// Steps are about equally long, so this is off by a few at most.
+	i := int((t - from) / (to - from) * float64(s.count()))
+	for float64(s.edges[i]) > t {
+		i--
+	}
+	for float64(s.edges[i+1]) <= t {
+		i++
+	}
+	return i
 }
 
 // wholeSeconds returns the seconds that lie within a range, up to the present one.
