@@ -186,7 +186,8 @@ func Test() error {
 		return err
 	}
 	mg.SerialDeps(Build, previewPage)
-	if err := attend("go", "test", "-count=1", "-p=1", "-timeout=30m", "./tests/..."); err != nil {
+	// The lab's tests mostly wait for the scheduler, so two packages run at a time.
+	if err := attend("go", "test", "-count=1", "-p=2", "-timeout=30m", "./tests/..."); err != nil {
 		return err
 	}
 	return Browser()

@@ -1,13 +1,15 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
+	"time"
 )
 
 var debianPackages = []string{
@@ -24,8 +26,20 @@ func Install() error { return Require(debianPackages...) }
 // InstallStorePlugins installs what Options.WriteTo needs besides.
 func InstallStorePlugins() error { return Require(storePackages...) }
 
-// installing keeps tests that run side by side from failing on the installers' locks.
-var installing sync.Mutex
+// awaitInstallers keeps tests that run side by side, also in other programs, from
+// failing on the installers' locks.
+func awaitInstallers() (release func()) {
+	for {
+		claim, err := net.Listen("unix", "@queuescope-lab-installing")
+		if err == nil {
+			return func() { _ = claim.Close() }
+		}
+		if !errors.Is(err, syscall.EADDRINUSE) {
+			return func() {} // the installers have their own locks, and say so
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
 
 // IsRoot reports whether the lab can give its accounts user ids of their own.
 func IsRoot() bool { return os.Geteuid() == 0 }
@@ -33,8 +47,7 @@ func IsRoot() bool { return os.Geteuid() == 0 }
 // Require installs the Debian packages that are missing. Without root it returns
 // the command that does.
 func Require(packages ...string) error {
-	installing.Lock()
-	defer installing.Unlock()
+	defer awaitInstallers()()
 	var missing []string
 	for _, name := range packages {
 		status, _ := exec.Command("dpkg-query", "--show", "--showformat=${db:Status-Status}", name).Output()
@@ -92,8 +105,7 @@ func program(name string) string {
 // RequireConda installs a package from conda-forge, once, and returns its prefix.
 // That is not in a home folder, since the lab's other users must be able to read it.
 func RequireConda(name string) (string, error) {
-	installing.Lock()
-	defer installing.Unlock()
+	defer awaitInstallers()()
 	prefix := fmt.Sprintf("/var/tmp/queuescope-conda-%d/%s", os.Geteuid(), name)
 	err := os.MkdirAll(filepath.Dir(prefix), 0o755)
 	if info, _ := os.Lstat(filepath.Dir(prefix)); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
