@@ -7,13 +7,13 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend/datasource"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
-	"queuescope/pkg/cluster"
+	"queuescope/pkg/heap"
 	"queuescope/pkg/plugin"
 	"queuescope/pkg/settings"
 )
 
 func main() {
-	cluster.TuneGC()
+	heap.Govern()
 	if err := datasource.Manage(settings.PluginID, plugin.New, datasource.ManageOpts{}); err != nil {
 		log.DefaultLogger.Error(err.Error())
 		os.Exit(1)

@@ -36,8 +36,6 @@ type policy struct {
 type cache[K comparable, V any] struct {
 	*policy
 	fresh time.Duration
-	// around, if set, is called with the last good result before each fetch, and what it returns after it.
-	around func(last *result[V]) func()
 
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -138,9 +136,6 @@ func (c *cache[K, V]) life(r *result[V], failedBefore bool) time.Duration {
 }
 
 func (c *cache[K, V]) refresh(key K, e *entry[V], r *result[V], fetch func(context.Context) (V, error)) {
-	if c.around != nil {
-		defer c.around(c.last(key))()
-	}
 	value, err := guarded(c.policy, fetch)
 
 	c.mu.Lock()

@@ -75,7 +75,6 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 	}
 	c.scheduler.init(p, siteFor)
 	c.hidesHistory.init(p, siteFor)
-	c.queue.around = saveMemory
 	return c
 }
 

@@ -1,6 +1,7 @@
 package hpc
 
 import (
+	"runtime"
 	"runtime/debug"
 )
 
@@ -13,14 +14,14 @@ type JobList struct {
 	length int
 }
 
-// LongList is the number of jobs from which their memory is worth some care.
-const LongList = 10_000
+// longList is the number of jobs from which their memory is worth some care.
+const longList = 10_000
 
 // NewJobList makes room for about as many jobs as are expected.
 func NewJobList(expected int) *JobList {
-	if expected > LongList {
-		// The listing before the last is garbage by now. Giving it back keeps the peak at two listings and not three.
-		debug.FreeOSMemory()
+	if expected > longList {
+		// The listing before the last is garbage by now. Using its room again keeps the peak at two listings and not three.
+		runtime.GC()
 	}
 	room := make([]Job, expected+expected/16)
 	// The system hands out pages when they are first written to, which is best done while the command is still silent.
@@ -37,7 +38,7 @@ func (l *JobList) Len() int { return l.length }
 func (l *JobList) Add(job *Job) {
 	piece := &l.pieces[len(l.pieces)-1]
 	if len(*piece) == cap(*piece) {
-		l.pieces = append(l.pieces, make([]Job, 0, min(l.length+1, LongList)))
+		l.pieces = append(l.pieces, make([]Job, 0, min(l.length+1, longList)))
 		piece = &l.pieces[len(l.pieces)-1]
 	}
 	*piece, l.length = append(*piece, *job), l.length+1
@@ -73,7 +74,7 @@ func (l *JobList) Jobs() []Job {
 	for i, piece := range l.pieces {
 		all, l.pieces[i] = append(all, piece...), nil
 		// Giving pieces back on the way keeps a long listing from being there twice.
-		if unreturned += len(piece); unreturned > max(4*LongList, l.length/4) {
+		if unreturned += len(piece); unreturned > max(4*longList, l.length/4) {
 			debug.FreeOSMemory()
 			unreturned = 0
 		}

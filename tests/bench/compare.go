@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+const usualRounds = 21
+
 // trial is something to time. Its target is the most that it may take, as a
 // multiple of the baseline; 0 is none.
 type trial struct {
@@ -16,7 +18,9 @@ type trial struct {
 
 // compare times the trials in turns, so that a busy moment hits them all, and returns
 // their medians. The first is the baseline. The first round only warms up.
-func compare(trials ...trial) ([]time.Duration, error) { return compareRounds(21, nil, trials...) }
+func compare(trials ...trial) ([]time.Duration, error) {
+	return compareRounds(usualRounds, nil, trials...)
+}
 
 // compareRounds calls prepare, which is not timed and may be nil, before each round.
 func compareRounds(rounds int, prepare func() error, trials ...trial) ([]time.Duration, error) {

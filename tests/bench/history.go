@@ -56,7 +56,7 @@ func benchAccounting(ctx context.Context, plugin *host.Plugin) error {
 		_, err := source.Query(ctx, `{"queryType": "scheduler"}`)
 		return err
 	}
-	_, err = compareRounds(7, forget,
+	_, err = compareRounds(usualRounds, forget,
 		trial{"bare sacct -X, the same fields and range", 0, func() error {
 			return l.Command("sacct", "-a", "-X", "-D", "-n", "-P", "-S", fmt.Sprint("uts", end.Add(-week).Unix()), "-E", "now",
 				"--format="+strings.Join(slurm.AccountingFields(), ",")).Run()

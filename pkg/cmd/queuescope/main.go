@@ -5,10 +5,10 @@ import (
 	"os"
 
 	"queuescope/pkg/cli"
-	"queuescope/pkg/cluster"
+	"queuescope/pkg/heap"
 )
 
 func main() {
-	cluster.TuneGC()
+	heap.Govern()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }
