@@ -78,6 +78,14 @@ func New(config settings.Cluster, detect func(context.Context) (hpc.Scheduler, e
 	return c
 }
 
+// Broken returns a cluster that answers everything with err. It is closed already, so no
+// timer keeps it in memory, and one can be made for each request.
+func Broken(name string, err error) *Cluster {
+	c := New(settings.Default(name), func(context.Context) (hpc.Scheduler, error) { return nil, err }, Stores{})
+	c.Close()
+	return c
+}
+
 // Close stops the commands that are under way.
 func (c *Cluster) Close() {
 	c.stop()

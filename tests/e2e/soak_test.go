@@ -85,7 +85,7 @@ func TestSoak(t *testing.T) {
 			i+1, float64(rounds[i].heap)/mib, rounds[i].goroutines, rounds[i].files, answered.Load(), refused.Load())
 	}
 	early, last := rounds[1], rounds[9]
-	assert.Less(t, last.heap, early.heap*5/4)
+	assert.Less(t, last.heap, early.heap*11/10)
 	assert.Less(t, last.goroutines, early.goroutines*5/4)
 	assert.Less(t, last.files, early.files*5/4)
 	assert.Greater(t, answered.Load(), refused.Load())
