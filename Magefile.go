@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -242,7 +243,10 @@ func Lint() error {
 			return err
 		}
 	}
-	return sh.RunV(program, "run")
+	// The linter caches findings by a file's content, but with its absolute path. Those of another
+	// checkout, or of this one before it moved, would escape the exclusions in .golangci.yml.
+	cache := filepath.Join(folder, fmt.Sprintf("cache-%08x", crc32.ChecksumIEEE([]byte(folder))))
+	return sh.RunWithV(map[string]string{"GOLANGCI_LINT_CACHE": cache}, program, "run")
 }
 
 // installLinter prefers conda-forge's build, since compiling it takes minutes.
