@@ -108,6 +108,41 @@ func TestQuotas(t *testing.T) {
 	assert.NoError(t, r.add(another, vault.Account{}))
 }
 
+func TestQuotaOfTheService(t *testing.T) {
+	r, _, err := open(t, "")
+	require.NoError(t, err)
+	byAnother := func(n int) *collector {
+		c := numbered(n)
+		c.Owner.Subject = fmt.Sprint(n)
+		return c
+	}
+	for n := range 9999 {
+		r.state.Collectors = append(r.state.Collectors, byAnother(n))
+	}
+	require.NoError(t, r.add(byAnother(9999), vault.Account{}))
+	assert.ErrorContains(t, r.add(byAnother(10_000), vault.Account{}), "the service has 10000 collectors")
+
+	require.NoError(t, r.remove(numbered(1).name, alice))
+	assert.NoError(t, r.add(byAnother(10_000), vault.Account{}))
+}
+
+func TestQuotaOfPinnedHosts(t *testing.T) {
+	r, _, err := open(t, "")
+	require.NoError(t, err)
+	host := func(n int) loginKey { return loginKey{owner: alice, host: fmt.Sprintf("login%d.example:22", n)} }
+	for n := range 1000 {
+		require.NoError(t, r.pin(host(n), "first"))
+	}
+	another := host(1000)
+	assert.ErrorContains(t, r.pin(another, "first"), "the keys of 1000 hosts are pinned for you")
+	assert.Empty(t, r.pinned(another))
+
+	require.NoError(t, r.pin(host(0), "second"), "a key that replaces one takes no more room")
+	assert.Equal(t, "second", r.pinned(host(0)))
+	another.owner.Subject = "2"
+	assert.NoError(t, r.pin(another, "first"))
+}
+
 func TestJobsLastForTheHistory(t *testing.T) {
 	c, found := numbered(1), map[hpc.JobRef][]metrics.Job{}
 	for n, job := range []*metrics.Job{{Ended: time.Now().Add(-4 * day)}, {Ended: time.Now().Add(-6 * day)}, {}, nil} {
