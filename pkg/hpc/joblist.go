@@ -14,6 +14,9 @@ type JobList struct {
 	length int
 }
 
+// MaxJobs is the most jobs and array tasks in one listing, which bounds the memory that it can take.
+const MaxJobs = 2_000_000
+
 // longList is the number of jobs from which their memory is worth some care.
 const longList = 10_000
 

@@ -46,7 +46,7 @@ func (f *flavour) parseJobs(out hpc.Output, expected int, keep func(*hpc.Job, re
 		traits hpc.Traits
 	)
 	jobs := hpc.NewJobList(expected)
-	err := f.readJobs(out, jobAttributes, atMost(maxJobs, "jobs", func(r record) error {
+	err := f.readJobs(out, jobAttributes, atMost(hpc.MaxJobs, "jobs", func(r record) error {
 		id := shortID(r.first(heading, "Job_Id"))
 		ref, err := hpc.ParseJobRef(id)
 		switch {

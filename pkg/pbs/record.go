@@ -42,11 +42,8 @@ func attributes(names ...string) wanted {
 // format reads one kind of output. The record that visit gets is reused.
 type format func(r io.Reader, want wanted, visit func(record) error) error
 
-// The most records in one listing, which bounds the memory that it can take.
-const (
-	maxJobs   = 2_000_000
-	maxOthers = 200_000
-)
+// maxOthers is to nodes and queues what hpc.MaxJobs is to jobs.
+const maxOthers = 200_000
 
 // atMost returns a visit that fails at the record after the last that is allowed.
 func atMost(most int, noun string, visit func(record) error) func(record) error {

@@ -64,7 +64,7 @@ func loadPast(ctx context.Context, c *cluster.Cluster, p *plan, request cluster.
 		}
 		return concat(
 			sourceOf(runs, func(run **hpc.Job) row { return row{cluster: c, record: *run} }),
-			sourceOf(past.Bundles, func(b *hpc.Bundle) row { return row{cluster: c, record: &b.Job, bundle: b} }),
+			bundleRows(c, past.Bundles),
 		)
 	}}, err
 }

@@ -35,6 +35,10 @@ func sourceOf[T any](records []T, makeRow func(*T) row) source {
 	return source{len(records), func(place int) row { return makeRow(&records[place]) }}
 }
 
+func bundleRows(c *cluster.Cluster, bundles []hpc.Bundle) source {
+	return sourceOf(bundles, func(b *hpc.Bundle) row { return row{cluster: c, record: &b.Job, bundle: b} })
+}
+
 func concat(sources ...source) source {
 	sources = slices.DeleteFunc(sources, func(s source) bool { return s.length == 0 })
 	if len(sources) == 1 {

@@ -126,9 +126,7 @@ func loadTimeline(ctx context.Context, c *cluster.Cluster, p *plan) (part, error
 	nodes, err := c.Nodes(ctx)
 	loaded.origin.Add(nodes.Origin)
 	runs := loaded.rows
-	loaded.rows = func() source {
-		return concat(runs(), sourceOf(asBundles(nodes.Records), func(b *hpc.Bundle) row { return row{cluster: c, record: &b.Job, bundle: b} }))
-	}
+	loaded.rows = func() source { return concat(runs(), bundleRows(c, asBundles(nodes.Records))) }
 	return loaded, err
 }
 

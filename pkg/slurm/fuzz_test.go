@@ -91,12 +91,12 @@ func FuzzRange(f *testing.F) {
 		if step > 0 && first <= last {
 			count = int((last-first)/step) + 1
 		}
-		if count > 2000 && count <= maxJobs { // it is only slow
+		if count > 2000 && count <= hpc.MaxJobs { // it is only slow
 			t.Skip()
 		}
 		id := fmt.Sprintf("7_[%d-%d:%d%%4]", first, last, step)
 		jobs, err := parseQueue(printed(record(new(queueRow).fields(), runningInQueue, values{"JobArrayID": id})), sep, 0)
-		if count == 0 || count > maxJobs {
+		if count == 0 || count > hpc.MaxJobs {
 			require.Error(t, err)
 			return
 		}

@@ -10,10 +10,7 @@ import (
 	"queuescope/pkg/hpc"
 )
 
-// maxJobs bounds the memory that one listing can take.
-const maxJobs = 2_000_000
-
-var errTooManyJobs = fmt.Errorf("the listing has more than %d jobs, which is the limit", maxJobs)
+var errTooManyJobs = fmt.Errorf("the listing has more than %d jobs, which is the limit", hpc.MaxJobs)
 
 // jobFields are the fields that squeue and sacct both have, as they print them.
 type jobFields struct {
@@ -111,7 +108,7 @@ func parseReason(text string) (code, detail string) {
 
 // addJob adds job under id. An id such as 7_[1-9:2,12%4] adds it once per task.
 func addJob(jobs *hpc.JobList, job *hpc.Job, id string) error {
-	if jobs.Len() >= maxJobs {
+	if jobs.Len() >= hpc.MaxJobs {
 		return errTooManyJobs
 	}
 	array, tasks, isRange := strings.Cut(id, "_[")
@@ -130,7 +127,7 @@ func addJob(jobs *hpc.JobList, job *hpc.Job, id string) error {
 		if !ok {
 			return fmt.Errorf("%.60q is not a range of tasks, so %w", id, errFraming)
 		}
-		if (last-first)/step >= maxJobs {
+		if (last-first)/step >= hpc.MaxJobs {
 			return errTooManyJobs
 		}
 		for task := first; task <= last; task += step {

@@ -32,7 +32,7 @@ func TestSlurm(t *testing.T) {
 		empty []string
 	}{
 		"alone":         {slurm(), slices.Concat(noUsage, needInflux)},
-		"with InfluxDB": {slurm().with(object{"influx": object{"url": cluster.Influx}}), noUsage},
+		"with InfluxDB": {slurm().with(object{"influx": cluster.Settings()["influx"]}), noUsage},
 	} {
 		t.Run(name, func(t *testing.T) {
 			all := open(t, connect(site.login), asAlice(strconv.Itoa(profiled.ID)), Live...)

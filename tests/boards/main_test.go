@@ -55,29 +55,8 @@ func run(m *testing.M) (err error) {
 	return nil
 }
 
-// startInflux starts InfluxDB alone: the lab's stores would bring OpenSearch, which is slow to start.
-func startInflux() error {
-	address := fmt.Sprintf("127.0.0.1:%d", lab.FreePort())
-	config := fmt.Sprintf(`reporting-enabled = false
-reporting-disabled = true
-bind-address = "127.0.0.1:%[1]d"
-meta = {dir = "%[2]s/meta"}
-data = {dir = "%[2]s/data", wal-dir = "%[2]s/wal"}
-http = {bind-address = "%[3]s"}
-`, lab.FreePort(), cluster.Path("influxdb"), address)
-	if err := errors.Join(lab.Require("influxdb"), os.WriteFile(cluster.Path("influxdb.conf"), []byte(config), 0o644)); err != nil {
-		return err
-	}
-	cluster.Influx = "http://" + address
-	_, err := cluster.StartDaemon("influxd", nil, func() error {
-		_, err := cluster.ToInflux("/query?q=CREATE+DATABASE+slurm", "")
-		return err
-	}, "influxd", "-config", cluster.Path("influxdb.conf"))
-	return err
-}
-
 func addProfiledJob() error {
-	if err := startInflux(); err != nil {
+	if err := cluster.StartInflux(); err != nil {
 		return err
 	}
 	start := time.Now().Add(-4 * time.Hour).Unix()
@@ -88,7 +67,7 @@ func addProfiledJob() error {
 			samples += fmt.Sprintf("%s,host=g1,job=%d,step=0,task=0 value=%d %d\n", name, profiled.ID, value, at)
 		}
 	}
-	_, err := cluster.ToInflux("/write?db=slurm&precision=s", samples)
+	_, err := cluster.ToInflux("/write?db=lab&precision=s", samples)
 	return errors.Join(err, cluster.AddToAccounting([]lab.PastJob{profiled}))
 }
 
@@ -145,6 +124,9 @@ func connect(logins ...login) host.Source {
 	clusters, secrets := []any{}, map[string]string{}
 	for _, l := range logins {
 		clusters, secrets[fmt.Sprint(l.settings["name"], ".privateKey")] = append(clusters, l.settings), l.key
+		if l.settings["influx"] != nil {
+			secrets[fmt.Sprint(l.settings["name"], ".influxPassword")] = lab.InfluxPassword
+		}
 	}
 	return plugin.NewSource(object{"clusters": clusters}, secrets)
 }

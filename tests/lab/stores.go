@@ -32,10 +32,7 @@ func (s Stores) Settings() map[string]any {
 
 // StartStores starts empty stores. Options.Stores does so, and has Slurm write to them.
 func (l *Lab) StartStores() error {
-	if err := Require("influxdb"); err != nil {
-		return err
-	}
-	return errors.Join(l.startInflux(), l.startOpenSearch())
+	return errors.Join(l.StartInflux(), l.startOpenSearch())
 }
 
 // empty waits for the stores, and drops what an earlier lab wrote, since job ids start at 1 again.
@@ -80,7 +77,11 @@ ProfileInfluxDBPass=%s
 `, l.Influx, InfluxUser, InfluxPassword), 0o644)
 }
 
-func (l *Lab) startInflux() error {
+// StartInflux starts InfluxDB without OpenSearch, which is slow to start.
+func (l *Lab) StartInflux() error {
+	if err := Require("influxdb"); err != nil {
+		return err
+	}
 	address := fmt.Sprintf("127.0.0.1:%d", FreePort())
 	l.Influx = "http://" + address
 	err := l.write("influxdb.conf", fmt.Sprintf(`reporting-enabled = false
